@@ -1,0 +1,1 @@
+"""Benchmarks behind every published figure. Run them with `python -m benchmarks`."""

@@ -1,0 +1,80 @@
+"""Pick the command, and turn errors into one line and an exit status.
+
+A command is the module of its name, with `add_arguments(parser)` and `run(arguments)`. It imports
+heavy libraries inside `run`, so that `--help` stays quick.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.progress import warn
+
+PROGRAM = "siamese-surf"
+COMMANDS = {
+    "demo": "index sample photos and find altered copies of them",
+    "index": "add folders to an index, or bring it up to date",
+    "search": "find copies and look-alikes of pictures",
+    "duplicates": "group the copies within an index",
+    "match": "check whether one picture is in another, and where",
+    "info": "describe an index",
+    "remove": "take images out of an index, never off the disk",
+    "serve": "explore an index in the browser",
+    "label": "spread a few labels over an index",
+    "embed": "write the embeddings of images to a file",
+    "export": "write a model as ONNX",
+    "evaluate": "measure retrieval on MNIST or a folder",
+    "compare": "measure classical methods beside this one",
+}
+LIGHTNING_COMMANDS = {
+    "fit": "train a model",
+    "validate": "score a model on the validation split",
+    "test": "score a model on the test split",
+    "predict": "embed a data set with the trainer",
+}
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader left, as `head` does. Without this, Python complains while it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (SiameseSurfError, OSError) as error:
+        warn(f"{PROGRAM}: {error}")
+        return 1
+    except KeyboardInterrupt:
+        warn(f"{PROGRAM}: interrupted")
+        return INTERRUPTED
+    return 0
+
+
+def _dispatch(argv: list[str]) -> None:
+    name = argv[0] if argv else ""
+    if name in LIGHTNING_COMMANDS:
+        import_module("siamese_surf.cli.lightning").run(argv)
+    elif name in COMMANDS:
+        command = import_module(f"siamese_surf.cli.{name}")
+        parser = argparse.ArgumentParser(f"{PROGRAM} {name}", description=COMMANDS[name].capitalize() + ".")
+        command.add_arguments(parser)
+        command.run(parser.parse_args(argv[1:]))
+    else:
+        _overview().parse_args(argv)
+
+
+def _overview() -> argparse.ArgumentParser:
+    from importlib.metadata import metadata
+
+    package = metadata(PROGRAM)
+    parser = argparse.ArgumentParser(PROGRAM, description=package["Summary"])
+    parser.add_argument("--version", action="version", version=package["Version"])
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in (COMMANDS | LIGHTNING_COMMANDS).items():
+        commands.add_parser(name, help=summary)
+    return parser

@@ -1,0 +1,25 @@
+"""Where shipped files, caches and the default index are."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_cache_path, user_data_path
+
+APPLICATION = "siamese-surf"
+
+
+def shipped_folder(name: Literal["checkpoints", "configs"]) -> Path:
+    """The folder inside an installed wheel, or at the root of a checkout."""
+    package = Path(__file__).parent
+    in_wheel = package / "shipped" / name
+    return in_wheel if in_wheel.is_dir() else package.parent / name
+
+
+def cache_folder() -> Path:
+    """Exported networks and downloads: anything here can be made again."""
+    return Path(os.environ.get("SIAMESE_SURF_CACHE") or user_cache_path(APPLICATION))
+
+
+def default_index_folder() -> Path:
+    return user_data_path(APPLICATION) / "index"
