@@ -1,0 +1,41 @@
+"""Options that several commands share."""
+
+import argparse
+from pathlib import Path
+
+from siamese_surf.locations import default_index_folder
+
+DEFAULT_MODEL = "photo"
+
+
+def add_index_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--index", type=Path, default=default_index_folder(), metavar="DIR", help="the index (default: %(default)s)"
+    )
+
+
+def add_model_option(parser: argparse.ArgumentParser, default: str | None = DEFAULT_MODEL) -> None:
+    """With no default, the command uses the model of its index."""
+    fallback = default or f"the index's own, or {DEFAULT_MODEL} for a new one"
+    parser.add_argument(
+        "--model",
+        default=default,
+        metavar="NAME|CHECKPOINT",
+        help=f"photo, photo-fast, mnist, or a checkpoint from fit (default: {fallback})",
+    )
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, one object a line")
+
+
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    add_json_option(parser)
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the results as a table")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a self-contained page with thumbnails")
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
+    return int(text)

@@ -1,0 +1,56 @@
+"""Writing files so that a failure loses nothing, and no image is ever overwritten by mistake."""
+
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from siamese_surf.errors import SiameseSurfError
+
+PARTIAL_PREFIX = ".partial-"
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix. Once written, it replaces `path` in one step, or not at all."""
+    target = Path(path)
+    if target.is_dir():
+        raise SiameseSurfError(f"{target} is a folder; name a file to write")
+    if target.exists() and not target.is_file():  # A device or a pipe, such as /dev/stdout.
+        yield target
+        return
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(6)}{target.suffix}")
+    try:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        if error.filename not in (None, str(partial)):
+            raise
+        raise SiameseSurfError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]] | None = None) -> None:
+    """Refuse, before any long work, an output that is a folder or would replace an image.
+
+    An output that is itself a picture may replace an earlier one: pass the `inputs`, and only those are protected.
+    """
+    from siamese_surf.images.formats import file_format
+
+    target = Path(path)
+    if target.is_dir():
+        raise SiameseSurfError(f"{target} is a folder; name a file to write")
+    if not target.is_file():
+        return
+    if inputs is None:
+        protected = file_format(target) is not None
+    else:
+        protected = any(Path(source).exists() and target.samefile(source) for source in inputs)
+    if protected:
+        raise SiameseSurfError(f"{target} is one of your images, and is never overwritten; name another file to write")

@@ -1,0 +1,17 @@
+"""Finding and loading images: one loader for indexing, queries, training and thumbnails."""
+
+from siamese_surf.images.finding import find_images
+from siamese_surf.images.loading import MAX_PIXELS, ImageSource, image_pages, load_image
+from siamese_surf.images.picture import Picture, decode_jpeg, encode_jpeg, shrink
+
+__all__ = [
+    "MAX_PIXELS",
+    "ImageSource",
+    "Picture",
+    "decode_jpeg",
+    "encode_jpeg",
+    "find_images",
+    "image_pages",
+    "load_image",
+    "shrink",
+]

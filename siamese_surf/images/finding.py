@@ -1,0 +1,117 @@
+"""Find the images below some folders.
+
+Paths are strings inside this module: at 100,000 files, `Path` objects cost more than the walk itself.
+"""
+
+import os
+from collections import deque
+from collections.abc import Iterable
+from pathlib import Path
+
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.images.formats import IMAGE_SUFFIXES, file_format
+from siamese_surf.progress import warn
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+
+# Camera raw files begin like TIFF, but only their previews would decode, and pass for small duplicates.
+RAW_SUFFIXES = frozenset({".3fr", ".arw", ".cr2", ".dng", ".erf", ".iiq", ".nef", ".nrw", ".pef", ".sr2", ".srw"})
+# Closing any handle of an SQLite file drops the locks that this process holds on it, so an index is never peeked at.
+DATABASE_SUFFIXES = frozenset({".sqlite", ".sqlite-wal", ".sqlite-shm", ".sqlite-journal"})
+RESOURCE_FORK_PREFIX = "._"
+# Hidden folders, and the thumbnails and recycle bins of network drives and Windows.
+PASSED_FOLDER_PREFIXES = (".", "@eaDir", "#recycle", "$RECYCLE.BIN")
+
+
+def find_images(paths: Paths) -> list[Path]:
+    """The files among `paths` and the images below the folders among them, sorted. Finding none is an error."""
+    roots = existing_paths(paths)
+    walk = ImageWalk(roots)
+    for folder, cause in walk.unreadable.items():
+        warn(f"Skipped {folder}: {cause}")
+    if not walk.files:
+        raise no_images_error(roots)
+    return [Path(file) for file in walk.files]
+
+
+def path_list(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+
+
+def existing_paths(paths: Paths) -> list[Path]:
+    listed = path_list(paths)
+    for path in listed:
+        if not path.exists():
+            raise SiameseSurfError(f"{path}: no such file or folder")
+    return listed
+
+
+def no_images_error(roots: Iterable[Path]) -> SiameseSurfError:
+    return SiameseSurfError(f"no images found in {', '.join(map(str, roots))}")
+
+
+class ImageWalk:
+    """Follows links, but reaches each folder and file once, and by its real name where the roots hold that too."""
+
+    def __init__(self, roots: Iterable[Path]) -> None:
+        self.files: list[str] = []
+        self.unreadable: dict[str, str] = {}
+        """Folders that could not be listed, and links that lead nowhere, with the cause."""
+        self.linked: dict[str, str] = {}
+        """The real path of each file that was reached through a link."""
+        self._reached: set[str] = set()
+        self._links: deque[str] = deque()
+        for root in roots:
+            self._visit(str(root), named=True)
+        while self._links:
+            self._visit(self._links.popleft(), named=False)
+        self.files.sort()
+
+    def _visit(self, path: str, named: bool) -> None:
+        real = os.path.realpath(path)
+        place = Path(path)
+        if place.is_dir():
+            if named or not place.name.startswith(PASSED_FOLDER_PREFIXES):
+                self._walk(path, real)
+        elif named or (place.is_file() and _is_image(path, place.name)):
+            self._add(path, real)
+        elif not place.exists():
+            self.unreadable[path] = "the link leads nowhere"
+
+    def _walk(self, top: str, real_top: str) -> None:
+        folders = [(top, real_top)]
+        while folders:
+            folder, real = folders.pop()
+            if real in self._reached:
+                continue
+            self._reached.add(real)
+            try:
+                with os.scandir(folder) as listing:
+                    entries = sorted(listing, key=lambda entry: entry.name)
+            except OSError as error:
+                self.unreadable[folder] = error.strerror or str(error)
+                continue
+            prefix = real.rstrip(os.sep) + os.sep
+            for entry in entries:
+                if entry.is_symlink():
+                    self._links.append(entry.path)
+                elif entry.is_dir():
+                    if not entry.name.startswith(PASSED_FOLDER_PREFIXES):
+                        folders.append((entry.path, prefix + entry.name))
+                elif entry.is_file() and _is_image(entry.path, entry.name):
+                    self._add(entry.path, prefix + entry.name)
+
+    def _add(self, path: str, real: str) -> None:
+        if real not in self._reached:
+            self._reached.add(real)
+            self.files.append(path)
+            if path != real:
+                self.linked[path] = real
+
+
+def _is_image(path: str, name: str) -> bool:
+    suffix = "." + name.rpartition(".")[2].lower()
+    if name.startswith(RESOURCE_FORK_PREFIX) or suffix in RAW_SUFFIXES or suffix in DATABASE_SUFFIXES:
+        return False
+    return suffix in IMAGE_SUFFIXES or file_format(path) is not None
