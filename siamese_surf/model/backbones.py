@@ -1,0 +1,79 @@
+"""The CNN under the head: any pretrained one from timm, or a small one for digits."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from siamese_surf.errors import SiameseSurfError
+
+DIGIT_BACKBONES = {"digits": (16, 32, 96), "digits-wide": (32, 64, 192)}
+DIGIT_FEATURES = 128
+
+
+class DigitBackbone(nn.Module):
+    """Six convolutions for grey signs, trained from scratch. It has the methods of a timm model."""
+
+    def __init__(self, widths: tuple[int, int, int]) -> None:
+        super().__init__()
+        first, second, third = widths
+        self.num_features = third
+        self.head_hidden_size = DIGIT_FEATURES
+        self.layers = nn.Sequential(
+            _convolution(1, first, kernel=5, stride=2),
+            _convolution(first, second),
+            _convolution(second, second),
+            _convolution(second, third, stride=2),
+            _convolution(third, third),
+            _convolution(third, third),
+        )
+        self.head = nn.Sequential(nn.Linear(third, DIGIT_FEATURES), nn.BatchNorm1d(DIGIT_FEATURES), nn.ReLU())
+
+    def forward_features(self, images: Tensor) -> Tensor:
+        """(B, C, H, W) -> (B, num_features, H / 4, W / 4)."""
+        return self.layers(images.mean(1, keepdim=True).contiguous(memory_format=torch.channels_last))
+
+    def forward_head(self, maps: Tensor) -> Tensor:
+        """(B, num_features, h, w) -> (B, head_hidden_size)."""
+        return self.head(maps.mean((2, 3)))
+
+
+def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def create_backbone(name: str, revision: str | None) -> tuple[Any, str | None]:
+    """The backbone without its classifier, and the commit of the Hugging Face repository that its weights are from."""
+    if name in DIGIT_BACKBONES:
+        return DigitBackbone(DIGIT_BACKBONES[name]), None
+    import timm
+
+    weights = download_weights(name, revision)
+    backbone: Any = timm.create_model(name, pretrained=True, num_classes=0, pretrained_cfg_overlay={"file": weights})
+    with torch.no_grad():
+        maps = backbone.eval().forward_features(torch.zeros(1, *backbone.pretrained_cfg["input_size"]))
+    if maps.ndim != 4 or maps.shape[1] != backbone.num_features:
+        raise SiameseSurfError(f"backbone '{name}' is not a CNN: it gives no map of channels to pool")
+    return backbone, weights.parent.name
+
+
+def download_weights(name: str, revision: str | None) -> Path:
+    """Only the safetensors file of a model in timm's own list, since a checkpoint may name any backbone."""
+    import timm
+    from huggingface_hub import hf_hub_download
+
+    try:
+        settings = timm.get_pretrained_cfg(name, allow_unregistered=False)
+    except RuntimeError:
+        settings = None
+    if settings is None or not settings.hf_hub_id:
+        raise SiameseSurfError(f"backbone '{name}' is not a pretrained timm model, nor {' or '.join(DIGIT_BACKBONES)}")
+    try:
+        return Path(hf_hub_download(settings.hf_hub_id, "model.safetensors", revision=revision))
+    except Exception as error:  # The hub's client lets through the errors of its HTTP library.
+        raise SiameseSurfError(
+            f"cannot download the backbone {settings.hf_hub_id} from Hugging Face ({type(error).__name__}); "
+            "check the connection and try again"
+        ) from error

@@ -1,0 +1,36 @@
+"""From a model's name to its checkpoint. Free of torch."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.locations import shipped_folder
+
+ModelName = str | os.PathLike[str]
+
+DEFAULT_MODEL = "photo"
+IDENTITY_LENGTH = 24
+
+
+def shipped_models() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped_folder("checkpoints").glob("*.ckpt"))}
+
+
+def find_checkpoint(model: ModelName) -> Path:
+    """The file of a shipped model, or the given file."""
+    shipped = shipped_models()
+    path = shipped.get(os.fspath(model), Path(model).expanduser())
+    if not path.is_file():
+        raise SiameseSurfError(f"model '{model}' is neither a checkpoint file nor one of: {', '.join(shipped)}")
+    return path
+
+
+def model_name(checkpoint: Path) -> str:
+    """What messages call a model. A user's file keeps its suffix, so it is never taken for a shipped model."""
+    return checkpoint.stem if checkpoint in shipped_models().values() else checkpoint.name
+
+
+def checkpoint_identity(checkpoint: Path) -> str:
+    with checkpoint.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:IDENTITY_LENGTH]

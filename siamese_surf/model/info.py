@@ -1,0 +1,49 @@
+"""What an exported network says about itself in its ONNX metadata. Free of torch."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.images.preprocessing import Preprocessing
+
+FORMAT_VERSION = 1
+FORMAT_KEY = "siamese_surf_format"
+INPUT_NAME = "images"
+OUTPUT_NAME = "embeddings"
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    identity: str
+    dimensions: int
+    preprocessing: Preprocessing
+    trained_on: str
+    """Fingerprints of the images that trained or selected the weights, between spaces; `mnist` stands for its 60,000."""
+
+    def as_metadata(self) -> dict[str, str]:
+        return {
+            FORMAT_KEY: str(FORMAT_VERSION),
+            "name": json.dumps(self.name),
+            "identity": self.identity,
+            "dimensions": str(self.dimensions),
+            "side": str(self.preprocessing.side),
+            "ink": json.dumps(self.preprocessing.ink),
+            "trained_on": self.trained_on,
+        }
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, str], source: object) -> Self:
+        if FORMAT_KEY not in metadata:
+            raise SiameseSurfError(f"{source} is not a network that siamese-surf exported")
+        if int(metadata[FORMAT_KEY]) > FORMAT_VERSION:
+            raise SiameseSurfError(f"{source} was exported by a newer siamese-surf; upgrade to use it")
+        return cls(
+            name=json.loads(metadata["name"]),
+            identity=metadata["identity"],
+            dimensions=int(metadata["dimensions"]),
+            preprocessing=Preprocessing(int(metadata["side"]), json.loads(metadata["ink"])),
+            trained_on=metadata["trained_on"],
+        )
