@@ -1,7 +1,7 @@
-"""Writing files so that a failure loses nothing, and no image is ever overwritten by mistake."""
+"""Writing files so that a failure loses nothing and no image is overwritten, and noticing when a file changes."""
 
 import os
-import secrets
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from siamese_surf.errors import SiameseSurfError
 
 PARTIAL_PREFIX = ".partial-"
+CHECKSUM_BLOCK_BYTES = 2**20
 
 
 @contextmanager
@@ -22,7 +23,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
         return
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(6)}{target.suffix}")
+    partial = target.with_name(f"{PARTIAL_PREFIX}{os.urandom(6).hex()}{target.suffix}")
     try:
         yield partial
         with partial.open("rb+") as file:
@@ -54,3 +55,17 @@ def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLik
         protected = any(Path(source).exists() and target.samefile(source) for source in inputs)
     if protected:
         raise SiameseSurfError(f"{target} is one of your images, and is never overwritten; name another file to write")
+
+
+def file_stamp(status: os.stat_result) -> str:
+    """Differs after any write, even one that puts the modification time back."""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def file_checksum(path: Path) -> int:
+    """CRC-32, against damage."""
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(CHECKSUM_BLOCK_BYTES):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 
 from siamese_surf.locations import default_index_folder
-
-DEFAULT_MODEL = "photo"
+from siamese_surf.model.catalogue import DEFAULT_MODEL
 
 
 def add_index_option(parser: argparse.ArgumentParser) -> None:

@@ -21,7 +21,7 @@ Levels = tuple[float, float]
 
 
 def levels_of(samples: np.ndarray) -> Levels:
-    """Scanners and microscopes put 10 to 14 bits in 16, so white is the top of the least depth that holds all values."""
+    """Scanners put 10 to 14 bits in 16, so white is the top of the least depth that holds all the values."""
     if samples.dtype.kind == "f":
         samples = samples[np.isfinite(samples)]
     low, high = float(samples.min(initial=0)), float(samples.max(initial=0))

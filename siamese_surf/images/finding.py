@@ -59,7 +59,9 @@ class ImageWalk:
         self.unreadable: dict[str, str] = {}
         """Folders that could not be listed, and links that lead nowhere, with the cause."""
         self.linked: dict[str, str] = {}
-        """The real path of each file that was reached through a link."""
+        """The real path of each file that was reached by another: below absolute roots, that means through a link."""
+        self.drives: list[str] = []
+        """Folders on which a drive is mounted."""
         self._reached: set[str] = set()
         self._links: deque[str] = deque()
         for root in roots:
@@ -92,6 +94,8 @@ class ImageWalk:
             except OSError as error:
                 self.unreadable[folder] = error.strerror or str(error)
                 continue
+            if os.path.ismount(real):
+                self.drives.append(folder)
             prefix = real.rstrip(os.sep) + os.sep
             for entry in entries:
                 if entry.is_symlink():

@@ -1,0 +1,24 @@
+"""`siamese-surf embed`"""
+
+import argparse
+from pathlib import Path
+
+from siamese_surf.cli.options import add_model_option
+from siamese_surf.cli.output import print_text
+from siamese_surf.reports.wording import counted
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help="folders of images, or single images")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .npz or .parquet file")
+    add_model_option(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from siamese_surf.inference.embed import embed_share, embed_to_file
+    from siamese_surf.ranks import Rank
+
+    job, rank = (arguments.folders, arguments.out, arguments.model), Rank.from_environment()
+    embedded = embed_share(*job, rank) if rank else embed_to_file(*job)
+    if embedded:
+        print_text(f"Wrote {counted(embedded.images, 'embedding')} to {arguments.out}; {len(embedded.skipped)} skipped")

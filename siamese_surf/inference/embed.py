@@ -1,0 +1,115 @@
+"""Embeddings of many images: in memory, or streamed to a file."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from siamese_surf.embedding_files import EmbeddingBatch, check_embedding_file, write_embeddings
+from siamese_surf.errors import ImageError
+from siamese_surf.images import ImageSource, Picture, find_images, image_pages, load_image
+from siamese_surf.images.finding import Paths, path_list
+from siamese_surf.inference.embedder import Embedder
+from siamese_surf.inference.gpu import bulk_embedder
+from siamese_surf.model.catalogue import DEFAULT_MODEL, ModelName
+from siamese_surf.parallel import map_in_order
+from siamese_surf.progress import track, warn
+from siamese_surf.ranks import Parts, Rank, Values
+
+
+@dataclass
+class Embedded:
+    """How many images were written, and for each file that was skipped, why."""
+
+    images: int = 0
+    skipped: dict[Path, str] = field(default_factory=dict)
+
+
+def embed(images: ImageSource | Iterable[ImageSource], model: ModelName = DEFAULT_MODEL) -> np.ndarray:
+    """float32 (N, D) of unit length: a row for each of N images, or for one. An unreadable image is an error.
+
+    An array is one image, unless it is (N, H, W, C).
+    """
+    single = isinstance(images, str | os.PathLike | bytes | Image.Image | Picture) or (
+        isinstance(images, np.ndarray) and images.ndim < 4
+    )
+    sources: list = [images] if single else list(images)  # type: ignore[arg-type]
+    with bulk_embedder(model, len(sources)) as embedder:
+        vectors = map_in_order(lambda source: _vector(source, embedder), sources)
+        rows = list(track(vectors, "Embedding", len(sources)))
+        return np.array(rows, np.float32).reshape(len(rows), embedder.dimensions)
+
+
+def embed_to_file(paths: Paths, out: str | os.PathLike[str], model: ModelName = DEFAULT_MODEL) -> Embedded:
+    """Embed image files and folders into a .npz or Parquet file. Unreadable files are skipped and named."""
+    check_embedding_file(out)
+    roots = path_list(paths)
+    files = find_images(roots)
+    with bulk_embedder(model, len(files)) as embedder:
+        return _write(Path(out), roots, files, embedder, _parts(Path(out), embedder))
+
+
+def embed_share(paths: Paths, out: str | os.PathLike[str], model: ModelName, rank: Rank) -> Embedded | None:
+    """`embed_to_file` as one of several processes that all make this call. The last to finish writes the file."""
+    from filelock import FileLock
+
+    check_embedding_file(out)
+    roots, target = path_list(paths), Path(out)
+    files = find_images(roots)
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    with bulk_embedder(model, len(files) // rank.count) as embedder:
+        parts = _parts(target, embedder)
+        with lock:
+            parts.begin(rank)
+        parts.fill(rank, parts.share(rank, map(str, files)), lambda path: _embed_file(path, embedder))
+        with lock:
+            return _write(target, roots, files, embedder, parts) if parts.finish(rank) else None
+
+
+def _parts(out: Path, embedder: Embedder) -> Parts:
+    return Parts(out.with_name(f".{out.name}.parts"), embedder.identity)
+
+
+def _write(out: Path, roots: Sequence[Path], files: Sequence[Path], embedder: Embedder, parts: Parts) -> Embedded:
+    embedded, labels = Embedded(), _folder_labels(roots, files)
+    parts.open()
+
+    def batches(results: Iterable[Values]) -> Iterator[EmbeddingBatch]:
+        for file, label, (problem, *values) in zip(files, labels or files, results, strict=True):
+            if problem:
+                embedded.skipped[file] = os.fsdecode(problem).removeprefix(f"{file}: ")
+                warn(f"Skipped {file}: {embedded.skipped[file]}")
+            pages = values[::2]
+            vectors = np.frombuffer(b"".join(values[1::2]), np.float32).reshape(-1, embedder.dimensions)
+            yield EmbeddingBatch([file] * len(pages), vectors, [label] * len(pages) if labels else None, pages)
+
+    results = map_in_order(lambda path: parts.look_up(path) or _embed_file(path, embedder), map(str, files))
+    embedded.images = write_embeddings(out, batches(track(results, "Embedding", len(files))))
+    parts.discard()
+    return embedded
+
+
+def _embed_file(path: str, embedder: Embedder) -> Values:
+    """The file's first problem or None, then the number and the vector of each page that could be read."""
+    values: Values = [None]
+    try:
+        for page in image_pages(path):
+            values += [page, _vector(path, embedder, page).tobytes()]
+    except ImageError as error:
+        values[0] = os.fsencode(str(error))
+    return values
+
+
+def _vector(source: ImageSource, embedder: Embedder, page: int = 0) -> np.ndarray:
+    return embedder.embed([load_image(source, embedder.preprocessing.decode_side, page).pixels])[0]
+
+
+def _folder_labels(roots: Sequence[Path], files: Sequence[Path]) -> list[str] | None:
+    """A folder of class folders gives labels, as it does for training. Nothing else does."""
+    if len(roots) != 1 or not roots[0].is_dir():
+        return None
+    depth = len(roots[0].parts)
+    return [file.parts[depth] for file in files] if all(len(file.parts) > depth + 1 for file in files) else None

@@ -1,0 +1,1 @@
+"""Results for people: in words, as tables, as pages and as pictures."""
