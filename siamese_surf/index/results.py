@@ -1,0 +1,55 @@
+"""What searches return."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from siamese_surf.alignment.transform import Size, Transform
+
+
+@dataclass(frozen=True)
+class Match:
+    """An image that was found for a query."""
+
+    id: int
+    path: Path
+    page: int
+    size: Size
+    score: float
+    """From 0 to 1, and above 0.5 exactly when verified."""
+    verified: bool
+    """This very picture is in the query."""
+    inliers: int
+    transform: Transform | None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "path": str(self.path),
+            **({"page": self.page} if self.page else {}),
+            "score": round(self.score, 4),
+            "verified": self.verified,
+            "inliers": self.inliers,
+            "transform": self.transform and self.transform.as_dict(),
+        }
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    match: Match
+    """Its transform goes from the group's best copy to this one."""
+    relations: tuple[str, ...]
+    """How it differs from the best copy: any of turned, mirrored, cropped, smaller and embedded."""
+
+
+@dataclass(frozen=True)
+class DuplicateGroup:
+    members: list[Duplicate]
+    """The best copy first."""
+
+    @property
+    def paths(self) -> list[Path]:
+        return [member.match.path for member in self.members]
+
+    def as_dict(self) -> dict[str, Any]:
+        members = [member.match.as_dict() | {"relations": list(member.relations)} for member in self.members]
+        return {"paths": [str(path) for path in self.paths], "members": members}
