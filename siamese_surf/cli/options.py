@@ -38,3 +38,11 @@ def positive_integer(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
     return int(text)
+
+
+def check_report_files(arguments: argparse.Namespace) -> None:
+    """Before the work, so that a bad name does not cost the results."""
+    from siamese_surf.files import check_output
+
+    for path in filter(None, [arguments.csv, arguments.html]):
+        check_output(path)

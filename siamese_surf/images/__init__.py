@@ -1,12 +1,13 @@
 """Finding and loading images: one loader for indexing, queries, training and thumbnails."""
 
 from siamese_surf.images.finding import find_images
-from siamese_surf.images.loading import MAX_PIXELS, ImageSource, image_pages, load_image
+from siamese_surf.images.loading import MAX_PIXELS, ImageSource, Page, image_pages, load_image
 from siamese_surf.images.picture import Picture, decode_jpeg, encode_jpeg, shrink
 
 __all__ = [
     "MAX_PIXELS",
     "ImageSource",
+    "Page",
     "Picture",
     "decode_jpeg",
     "encode_jpeg",

@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
@@ -20,8 +21,17 @@ from siamese_surf.images.formats import SIGNATURE_BYTES, file_format, format_of
 from siamese_surf.images.picture import Picture, Size, fitted_size, shrink
 from siamese_surf.images.reduction import reduce_to_rgb
 
-ImageSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Picture
-"""A path, the bytes of a file, a Pillow image, or an array: (H, W) grey, (H, W, 3) RGB or (H, W, 4) RGBA."""
+
+@dataclass(frozen=True)
+class Page:
+    """One page of a file, counted from 0, as a source of its own."""
+
+    path: Path
+    number: int
+
+
+ImageSource = str | os.PathLike[str] | Page | bytes | Image.Image | np.ndarray | Picture
+"""A path, a page, the bytes of a file, a Pillow image, or an array: (H, W) grey, (H, W, 3) RGB or (H, W, 4) RGBA."""
 MaxSide = int | Callable[[Size], int] | None
 
 MAX_PIXELS = 250_000_000
@@ -61,6 +71,8 @@ def load_image(source: ImageSource, max_side: MaxSide = None, page: int = 0) -> 
     `max_side` may be a function of the full size. `page` picks one of a file's `image_pages`.
     Raises ImageError, whose message is the file's path, a colon and the cause.
     """
+    if isinstance(source, Page):
+        source, page = source.path, source.number
     if isinstance(source, np.ndarray) and source.dtype == np.uint8 and source.shape[2:] == (3,) and source.size:
         source = Picture(np.ascontiguousarray(source), (source.shape[1], source.shape[0]))
     if isinstance(source, Picture):

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from siamese_surf.errors import ImageError, SiameseSurfError
 from siamese_surf.index.info import IndexInfo, index_info
@@ -24,14 +24,16 @@ if TYPE_CHECKING:
     from siamese_surf.inference import Embedder
     from siamese_surf.ranks import Rank
 
+Query = TypeVar("Query", bound="ImageSource")
+
 DEFAULT_TOP = 10
 
 
 @dataclass(frozen=True)
-class Answer:
+class Answer(Generic[Query]):
     """The results for one of many queries, best first. A query that cannot be read has an `error` and none."""
 
-    query: "ImageSource"
+    query: Query
     results: "list[Match]"
     error: str | None = None
 
@@ -116,12 +118,12 @@ class Index:
         _check_top(top)
         return self.searcher.search(query, top)
 
-    def search_many(self, queries: "Iterable[ImageSource]", top: int = DEFAULT_TOP) -> Iterator[Answer]:
+    def search_many(self, queries: Iterable[Query], top: int = DEFAULT_TOP) -> Iterator[Answer[Query]]:
         """An answer for each query, in order, worked out on all cores against the index as it is at the call."""
         _check_top(top)
         searcher = self.searcher
 
-        def answer(query: "ImageSource") -> Answer:
+        def answer(query: Query) -> Answer[Query]:
             try:
                 return Answer(query, searcher.search(query, top))
             except ImageError as error:

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from siamese_surf.data.sources import read_images
 from siamese_surf.embedding_files import EmbeddingBatch, check_embedding_file, write_embeddings
-from siamese_surf.errors import ImageError
-from siamese_surf.images import ImageSource, Picture, find_images, image_pages, load_image
+from siamese_surf.errors import ImageError, SiameseSurfError
+from siamese_surf.images import ImageSource, Page, Picture, find_images, image_pages, load_image
 from siamese_surf.images.finding import Paths, path_list
 from siamese_surf.inference.embedder import Embedder
 from siamese_surf.inference.gpu import bulk_embedder
@@ -33,7 +34,7 @@ def embed(images: ImageSource | Iterable[ImageSource], model: ModelName = DEFAUL
 
     An array is one image, unless it is (N, H, W, C).
     """
-    single = isinstance(images, str | os.PathLike | bytes | Image.Image | Picture) or (
+    single = isinstance(images, str | os.PathLike | Page | bytes | Image.Image | Picture) or (
         isinstance(images, np.ndarray) and images.ndim < 4
     )
     sources: list = [images] if single else list(images)  # type: ignore[arg-type]
@@ -108,8 +109,12 @@ def _vector(source: ImageSource, embedder: Embedder, page: int = 0) -> np.ndarra
 
 
 def _folder_labels(roots: Sequence[Path], files: Sequence[Path]) -> list[str] | None:
-    """A folder of class folders gives labels, as it does for training. Nothing else does."""
-    if len(roots) != 1 or not roots[0].is_dir():
+    """One folder with every image in a class folder gives the labels that training would see. Nothing else does."""
+    if len(roots) != 1 or any(len(file.parts) <= len(roots[0].parts) + 1 for file in files):
         return None
-    depth = len(roots[0].parts)
-    return [file.parts[depth] for file in files] if all(len(file.parts) > depth + 1 for file in files) else None
+    try:
+        labelled = read_images(roots[0])
+        labels = dict(zip(labelled.paths, labelled.labels, strict=True))
+        return [labels[file.absolute()] for file in files]
+    except (SiameseSurfError, KeyError):
+        return None
