@@ -42,7 +42,7 @@ def _stretch(pixels: np.ndarray, side: int) -> np.ndarray:
 def _light_on_black(grey: np.ndarray) -> np.ndarray:
     """Take the border's median for the paper, whatever its shade, and the distance from it for ink."""
     border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    paper = int(np.median(border))
+    paper = int(np.sort(border)[len(border) // 2])
     if paper == 0:
         return grey
     levels = np.arange(WHITE + 1)

@@ -1,5 +1,7 @@
 """The CNN under the head: any pretrained one from timm, or a small one for digits."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -8,27 +10,27 @@ from torch import Tensor, nn
 
 from siamese_surf.errors import SiameseSurfError
 
-DIGIT_BACKBONES = {"digits": (16, 32, 96), "digits-wide": (32, 64, 192)}
+# Each convolution's channels and stride.
+DIGIT_BACKBONES = {
+    "digits": ((16, 2), (32, 1), (32, 1), (96, 2), (96, 1), (96, 1)),
+    "digits-wide": ((32, 1), (64, 2), (64, 1), (64, 1), (128, 2), (128, 1), (128, 1), (128, 1)),
+}
 DIGIT_FEATURES = 128
 
 
 class DigitBackbone(nn.Module):
-    """Six convolutions for grey signs, trained from scratch. It has the methods of a timm model."""
+    """A few convolutions for grey signs, trained from scratch. It has the methods of a timm model."""
 
-    def __init__(self, widths: tuple[int, int, int]) -> None:
+    def __init__(self, layers: Sequence[tuple[int, int]]) -> None:
         super().__init__()
-        first, second, third = widths
-        self.num_features = third
+        self.num_features = layers[-1][0]
         self.head_hidden_size = DIGIT_FEATURES
-        self.layers = nn.Sequential(
-            _convolution(1, first, kernel=5, stride=2),
-            _convolution(first, second),
-            _convolution(second, second),
-            _convolution(second, third, stride=2),
-            _convolution(third, third),
-            _convolution(third, third),
+        self.layers = nn.Sequential(_convolution(1, *layers[0], kernel=5))
+        for (inputs, _), layer in pairwise(layers):
+            self.layers.append(_convolution(inputs, *layer, kernel=3))
+        self.head = nn.Sequential(
+            nn.Linear(self.num_features, DIGIT_FEATURES), nn.BatchNorm1d(DIGIT_FEATURES), nn.ReLU()
         )
-        self.head = nn.Sequential(nn.Linear(third, DIGIT_FEATURES), nn.BatchNorm1d(DIGIT_FEATURES), nn.ReLU())
 
     def forward_features(self, images: Tensor) -> Tensor:
         """(B, C, H, W) -> (B, num_features, H / 4, W / 4)."""
@@ -39,7 +41,7 @@ class DigitBackbone(nn.Module):
         return self.head(maps.mean((2, 3)))
 
 
-def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Module:
+def _convolution(inputs: int, outputs: int, stride: int, kernel: int) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 

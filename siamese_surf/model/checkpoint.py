@@ -1,12 +1,13 @@
 """Read checkpoints without running code from them, and without importing Lightning."""
 
-from dataclasses import fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.files import atomic_write
 from siamese_surf.model.network import Architecture, Network
 
 FORMAT_VERSION = 1
@@ -36,7 +37,7 @@ def record_network(checkpoint: Checkpoint, network: Network, trained_on: set[str
     checkpoint["state_dict"] = {NETWORK_PREFIX + key: value for key, value in network.own_weights().items()}
     checkpoint[OUR_KEY] = {
         "format": FORMAT_VERSION,
-        "architecture": {field.name: getattr(network.architecture, field.name) for field in fields(Architecture)},
+        "architecture": asdict(network.architecture),
         "trained_on": " ".join(sorted(trained_on)),
     }
 
@@ -58,3 +59,11 @@ def network_of(checkpoint: Checkpoint) -> Network:
     network = Network(architecture_of(checkpoint))
     network.load_own_weights(weights_of(checkpoint))
     return network.requires_grad_(False).eval()
+
+
+def write_slim(source: Path, out: Path) -> None:
+    """A checkpoint to share: no optimiser, no paths, and its matrices in half precision. It cannot resume a run."""
+    checkpoint = read_checkpoint(source)
+    weights = {key: value.half() if value.ndim > 1 else value for key, value in checkpoint["state_dict"].items()}
+    with atomic_write(out) as temporary, temporary.open("wb") as file:
+        torch.save({"state_dict": weights, OUR_KEY: checkpoint[OUR_KEY]}, file)

@@ -34,7 +34,9 @@ def main(job: str, *arguments: str) -> int:
     try:
         if job == "export":
             checkpoint, out, precision = arguments
-            import_module("siamese_surf.model.export").export_checkpoint(Path(checkpoint), Path(out), precision == "int8")
+            import_module("siamese_surf.model.export").export_checkpoint(
+                Path(checkpoint), Path(out), precision == "int8"
+            )
         else:
             checkpoint, device = arguments
             import_module("siamese_surf.model.worker").serve(Path(checkpoint), device)

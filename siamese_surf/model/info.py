@@ -21,7 +21,7 @@ class ModelInfo:
     dimensions: int
     preprocessing: Preprocessing
     trained_on: str
-    """Fingerprints of the images that trained or selected the weights, between spaces; `mnist` stands for its 60,000."""
+    """Fingerprints of the images that trained or selected the weights, between spaces."""
 
     def as_metadata(self) -> dict[str, str]:
         return {

@@ -1,7 +1,9 @@
 """One branch of the Siamese network. It needs no trainer."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -22,13 +24,13 @@ LEAST_SIDE = 16
 class Architecture:
     """All that is needed to rebuild a network. `SiameseSurf` documents the fields."""
 
-    backbone: str
-    revision: str | None
-    side: int
-    dimensions: int
-    pyramid_levels: tuple[int, ...]
-    normalise_moments: bool
-    pool_turns: bool
+    backbone: str = "convnext_tiny.fb_in22k"
+    revision: str | None = None
+    side: int = 160
+    dimensions: int = 512
+    pyramid_levels: tuple[int, ...] = (1, 2, 4)
+    normalise_moments: bool = False
+    pool_turns: bool = False
 
     def __post_init__(self) -> None:
         if self.side < LEAST_SIDE:
@@ -37,6 +39,10 @@ class Architecture:
             raise SiameseSurfError(f"model.dimensions must be at least 2, not {self.dimensions}")
         if min(self.pyramid_levels, default=0) < 1:
             raise SiameseSurfError("model.pyramid_levels must list grid sizes, such as [1, 2, 4]")
+
+    def with_choices(self, **choices: Any) -> "Architecture":
+        """A copy with those fields changed whose choice is not None."""
+        return replace(self, **{name: value for name, value in choices.items() if value is not None})
 
     @property
     def preprocessing(self) -> Preprocessing:
@@ -69,6 +75,7 @@ class Network(nn.Module):
         # Weights that equal the download are left out of checkpoints.
         self._downloaded = {f"backbone.{key}" for key in self.backbone.state_dict()} if self.is_pretrained else set()
         self.backbone.to(memory_format=torch.channels_last)
+        self.train()
 
     def forward(self, images: Tensor) -> Tensor:
         """(B, 3, H, W) from 0 to 1, of any size -> (B, dimensions) of unit length."""
@@ -93,6 +100,15 @@ class Network(nn.Module):
         if self.is_pretrained:
             self.backbone.eval()  # Batches of few classes would spoil its batch statistics.
         return self
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        was_training = self.training
+        self.eval()
+        try:
+            yield
+        finally:
+            self.train(was_training)
 
     def own_weights(self) -> dict[str, Tensor]:
         """The weights that the backbone's download does not hold."""

@@ -1,5 +1,6 @@
 """Embed the images that arrive on standard input, and write their vectors to standard output."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -22,8 +23,10 @@ def serve(checkpoint: Path, device: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports the interruption, and ends this process.
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    if device == "cuda" and not torch.cuda.is_available():
-        raise SiameseSurfError("this build of torch finds no CUDA device")
+    if device == "cuda":
+        if not torch.cuda.is_available():
+            raise SiameseSurfError("this build of torch finds no CUDA device")
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())  # Under torchrun.
     torch.set_num_threads(1)  # The parent's threads are decoding images.
     network = network_of(read_checkpoint(checkpoint)).to(device)
     side = network.architecture.side

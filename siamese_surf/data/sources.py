@@ -1,0 +1,115 @@
+"""Read which images a set has, with their classes, from a folder or a CSV. No image is opened here."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.images import find_images
+from siamese_surf.progress import warn
+from siamese_surf.tables import Row, read_table, write_table
+
+TRAIN, VALIDATION, TEST = SPLITS = ("train", "val", "test")
+SPLIT_SPELLINGS = {
+    **dict.fromkeys(["train", "training"], TRAIN),
+    **dict.fromkeys(["val", "valid", "validation", "dev"], VALIDATION),
+    **dict.fromkeys(["test", "testing"], TEST),
+}
+
+
+@dataclass(frozen=True)
+class ImageSet:
+    """Parallel lists. A label or a split that was not given is ""."""
+
+    paths: list[Path]
+    labels: list[str]
+    splits: list[str]
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def take(self, positions: Iterable[int]) -> "ImageSet":
+        return _image_set((self.paths[i], self.labels[i], self.splits[i]) for i in positions)
+
+    def save(self, file: Path) -> None:
+        """As a CSV that `read_images` reads."""
+        write_table(file, ["path", "label", "split"], zip(self.paths, self.labels, self.splits, strict=True))
+
+
+def read_images(source: str | os.PathLike[str], labelled: bool = True) -> ImageSet:
+    """A CSV of `path,label[,split]`, or a folder with a folder for each class, perhaps below `train`, `val` and `test`.
+
+    Without `labelled`, any folder of images will do, and a CSV needs no labels.
+    """
+    source = Path(source).expanduser()
+    entries = _read_csv(source, labelled) if source.is_file() else _read_folder(source, labelled)
+    images = _image_set(entries)
+    if not labelled:
+        return images
+    kept = [position for position, label in enumerate(images.labels) if label]
+    if not kept:
+        raise SiameseSurfError(f"{source} has no classes: it needs a folder for each class, or a label for each row")
+    if len(kept) < len(images):
+        warn(
+            f"Left out {len(images) - len(kept)} images with no class, such as {images.paths[images.labels.index('')]}"
+        )
+    return images.take(kept)
+
+
+Entry = tuple[Path, str, str]
+
+
+def _image_set(entries: Iterable[Entry]) -> ImageSet:
+    listed = list(entries)
+    return ImageSet(*([entry[column] for entry in listed] for column in range(3)))  # type: ignore[arg-type]
+
+
+def _read_folder(root: Path, labelled: bool) -> list[Entry]:
+    folders = {path: path.relative_to(root).parts[:-1] for path in find_images(root)}
+    tops = {parts[0].casefold() for parts in folders.values() if parts}
+    has_splits = tops <= SPLIT_SPELLINGS.keys()
+    entries = []
+    for path, parts in folders.items():
+        split = ""
+        if has_splits and parts:
+            split, parts = SPLIT_SPELLINGS[parts[0].casefold()], parts[1:]
+        entries.append((path.absolute(), parts[0] if labelled and parts else "", split))
+    return entries
+
+
+def _read_csv(file: Path, labelled: bool) -> list[Entry]:
+    rows = read_table(file, ["path", "label"] if labelled else ["path"], ["split"])
+    if not rows:
+        raise SiameseSurfError(f"{file} names no images")
+    entries: dict[Path, Entry] = {}
+    missing = []
+    for row in rows:
+        path = _locate(row["path"], file.parent)
+        if path is None:
+            missing.append(row)
+            continue
+        entry = (path, row["label"] if labelled else "", _split_of(row, file))
+        if entries.setdefault(path, entry) != entry:
+            raise SiameseSurfError(f"{file}, line {row.line}: {row['path']} came earlier with another label or split")
+    if missing:
+        raise SiameseSurfError(
+            f"{file}, line {missing[0].line}: no such file '{missing[0]['path']}' ({len(missing)} of {len(rows)} "
+            "are missing; a relative path starts at the CSV's folder)"
+        )
+    return sorted(entries.values())
+
+
+def _locate(text: str, folder: Path) -> Path | None:
+    """A table written on Windows has backslashes."""
+    for spelling in (text, text.replace("\\", "/")):
+        path = Path(os.path.normpath((folder / os.path.expanduser(spelling)).absolute()))  # noqa: PTH111
+        if path.is_file():
+            return path
+    return None
+
+
+def _split_of(row: Row, file: Path) -> str:
+    if row["split"] and row["split"].casefold() not in SPLIT_SPELLINGS:
+        raise SiameseSurfError(f"{file}, line {row.line}: the split '{row['split']}' is not train, val or test")
+    return SPLIT_SPELLINGS.get(row["split"].casefold(), "")

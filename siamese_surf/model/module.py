@@ -1,0 +1,249 @@
+"""The Lightning module: the network, its loss and the SURF correction."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from kornia.geometry import rescale
+from pytorch_lightning.utilities.types import OptimizerLRSchedulerConfig
+from torch import Tensor
+
+from siamese_surf.alignment.correction import correct, prepare
+from siamese_surf.data.retrieval_data import RetrievalData, Task
+from siamese_surf.data.squares import Batch
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.images import ImageSource, load_image
+from siamese_surf.metrics import rank_by_embeddings
+from siamese_surf.metrics.reranking import SHORTLIST, rank_with_correction
+from siamese_surf.model import checkpoint as checkpoints
+from siamese_surf.model.catalogue import DEFAULT_MODEL, find_checkpoint
+from siamese_surf.model.loss import Pairs, contrastive_loss, scale_regulariser
+from siamese_surf.model.network import Architecture, Network, as_batch
+from siamese_surf.model.optimisation import Optimiser, Trainable, choose_trainable, create_optimiser
+from siamese_surf.model.ranks import gather_batch, gather_in_order
+
+# One training image in this many is also fed at the other scales.
+PYRAMID_STRIDE = 4
+EMBEDDING_BATCH = 32
+REPORTED_MEASURES = ("map", "map_at_r", "top1")
+
+
+class SiameseSurf(pl.LightningModule):
+    """Two branches with one set of weights, behind a SURF correction that is off during training.
+
+    Args:
+        start_from: A shipped model or a checkpoint to start from. With no backbone either, this is `photo`.
+        backbone: A pretrained timm CNN, or `digits` or `digits-wide`, to put a new head on.
+        revision: The commit of the backbone on Hugging Face. By default the newest, which checkpoints then record.
+        side: The side of the square that images are brought to.
+        dimensions: The length of an embedding.
+        pyramid_levels: The grids of the pyramid pooling. [1] is plain average pooling.
+        normalise_moments: Centre and scale the ink first. For digits and signs on a plain ground.
+        pool_turns: Outside training, average the embeddings of the four quarter turns.
+        trainable: What learns in a pretrained backbone: nothing (`head`), its `norms` and biases, its `last-stage`
+            or `all`.
+        margin: The distance, at most 2, beyond which a pair of two classes costs nothing.
+        pairs: `all` pairs of a batch, or one `random` partner for each image.
+        scale_weight: The weight of the scale regulariser; 0 switches it off.
+        scales: The sizes in a pyramid group, beside the image's own.
+        anchor_weight: The weight of a pull from each altered image to the embedding that its original had at the
+            start. It keeps a model general, where a small set would make it forget all else.
+        optimiser: `adamw`, or `sgd` with momentum.
+        learning_rate: The peak rate for new weights.
+        backbone_learning_rate: The peak rate for pretrained weights.
+        weight_decay: For matrices and kernels, not biases.
+        shortlist: How many of a query's best candidates `test` corrects and scores again.
+    """
+
+    def __init__(
+        self,
+        start_from: str | None = None,
+        backbone: str | None = None,
+        revision: str | None = None,
+        side: int | None = None,
+        dimensions: int | None = None,
+        pyramid_levels: list[int] | None = None,
+        normalise_moments: bool | None = None,
+        pool_turns: bool | None = None,
+        trainable: Trainable = "head",
+        margin: float = 1.0,
+        pairs: Pairs = "all",
+        scale_weight: float = 0.5,
+        scales: Sequence[float] = (0.5, 0.7),
+        anchor_weight: float = 0.0,
+        optimiser: Optimiser = "adamw",
+        learning_rate: float = 1e-3,
+        backbone_learning_rate: float = 2e-5,
+        weight_decay: float = 0.0,
+        shortlist: int = SHORTLIST,
+    ) -> None:
+        super().__init__()
+        if not 0 < margin <= 2 or min(scales, default=0) <= 0:
+            raise SiameseSurfError("model.margin must be above 0 and at most 2, and model.scales above 0")
+        if min(scale_weight, anchor_weight, learning_rate, backbone_learning_rate, weight_decay, shortlist) < 0:
+            raise SiameseSurfError("no weight, rate or shortlist of the model may be negative")
+        start = start_from or (None if backbone else DEFAULT_MODEL)
+        checkpoint = checkpoints.read_checkpoint(find_checkpoint(start)) if start else None
+        architecture = (checkpoints.architecture_of(checkpoint) if checkpoint else Architecture()).with_choices(
+            backbone=backbone,
+            revision=revision,
+            side=side,
+            dimensions=dimensions,
+            pyramid_levels=None if pyramid_levels is None else tuple(pyramid_levels),
+            normalise_moments=normalise_moments,
+            pool_turns=pool_turns,
+        )
+        self.network = Network(architecture)
+        self.preprocessing = architecture.preprocessing
+        self.trained_on: set[str] = set()
+        self._anchors: Tensor | None = None
+        if checkpoint:
+            self._take_weights(checkpoint)
+        choose_trainable(self.network, trainable)
+        self.save_hyperparameters(ignore=["start_from", *asdict(architecture)])
+        self._outputs: list[tuple[Tensor, Tensor]] = []
+
+    @classmethod
+    def load_from_checkpoint(cls, checkpoint_path: Any, map_location: Any = "cpu", **options: Any) -> Self:  # type: ignore[override]
+        """Also takes a shipped model's name. Unlike Lightning's own, it never calls what the file names."""
+        return cls(start_from=str(checkpoint_path), **options).to(map_location).eval()
+
+    def forward(self, images: Tensor) -> Tensor:
+        """(B, 3, H, W) from 0 to 1, of any size -> (B, D) of unit length."""
+        return self.network(images)
+
+    @torch.inference_mode()
+    def embed(self, images: Sequence[ImageSource]) -> np.ndarray:
+        """N paths, Pillow images or arrays, of any sizes -> float32 (N, D) of unit length."""
+        vectors = np.empty((len(images), self.network.architecture.dimensions), np.float32)
+        with self.network.evaluating():
+            for start in range(0, len(images), EMBEDDING_BATCH):
+                squares = [self.preprocessing(self._pixels(image)) for image in images[start:][:EMBEDDING_BATCH]]
+                batch = as_batch(torch.from_numpy(np.stack(squares)).to(self.device))
+                vectors[start:][: len(squares)] = self(batch).cpu().numpy()
+        return vectors
+
+    def distance(self, found: ImageSource, query: ImageSource, corrected: bool = True) -> float:
+        """From 0 to 2: the nearer of the query as it is and the query warped onto `found`, if SURF finds a fit."""
+        images = [self._pixels(found), self._pixels(query)]
+        if corrected and (warped := correct(*map(prepare, images))) is not None:
+            images.append(warped)
+        vectors = self.embed(images)
+        return float(np.linalg.norm(vectors[1:] - vectors[0], axis=1).min())
+
+    def _pixels(self, image: ImageSource) -> np.ndarray:
+        return load_image(image, self.preprocessing.decode_side).pixels
+
+    def training_step(self, batch: Batch) -> Tensor:
+        settings = self.hparams
+        embeddings = self(batch.images)
+        with torch.autocast(self.device.type, enabled=False):
+            everyone, classes = gather_batch(embeddings), gather_batch(batch.classes)
+            loss = contrastive_loss(everyone, classes, settings["margin"], settings["pairs"])
+        if settings["scale_weight"]:
+            # Batch normalisation needs at least two images.
+            chosen = slice(None, None, min(PYRAMID_STRIDE, len(embeddings) // 2))
+            resized = [_resize(batch.images[chosen], scale) for scale in settings["scales"]]
+            groups = torch.stack([embeddings[chosen], *map(self, resized)])
+            loss = loss + settings["scale_weight"] * scale_regulariser(groups)
+        if self._anchors is not None:
+            loss = (
+                loss + settings["anchor_weight"] * (embeddings - self._anchors[batch.positions]).square().sum(1).mean()
+            )
+        self.log("train_loss", loss, True, on_step=False, on_epoch=True, sync_dist=True, batch_size=len(embeddings))
+        return loss
+
+    def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
+        settings = [
+            self.hparams[key] for key in ("optimiser", "learning_rate", "backbone_learning_rate", "weight_decay")
+        ]
+        return create_optimiser(self.network, *settings, self.trainer.estimated_stepping_batches)
+
+    def validation_step(self, batch: Batch) -> None:
+        self._outputs.append((batch.positions.cpu(), self(batch.images).cpu()))
+
+    def test_step(self, batch: Batch) -> None:
+        self.validation_step(batch)
+
+    def predict_step(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Positions in the set (B,), and embeddings (B, D)."""
+        return batch.positions, self(batch.images)
+
+    def on_validation_epoch_end(self) -> None:
+        task, vectors = self._data.task, self._collect()
+        if len(vectors) == len(task):  # Not so in a sanity check, or with limit_val_batches.
+            summary = rank_by_embeddings(*_queries_and_gallery(task, vectors), task.relevance).summary()
+            self.log_dict({f"val_{name}": summary[name] for name in REPORTED_MEASURES}, prog_bar=True, sync_dist=True)
+
+    def on_test_epoch_end(self) -> None:
+        task, vectors = self._data.task, self._collect()
+        if len(vectors) == len(task):
+            figures = self.measure(task, vectors) if self.trainer.is_global_zero else {}
+            figures = self.trainer.strategy.broadcast(figures)
+            self.log_dict({f"test_{name}": value for name, value in figures.items()}, sync_dist=True)
+
+    def measure(self, task: Task, vectors: np.ndarray) -> dict[str, float]:
+        """Both rankings, from the embeddings (len(task), D) of the gallery and then the queries."""
+        queries, gallery = _queries_and_gallery(task, vectors)
+        with self.network.evaluating():
+            rankings = rank_with_correction(
+                queries,
+                gallery,
+                task.relevance,
+                task.queries or task.gallery,
+                task.gallery,
+                self.embed,
+                self.hparams["shortlist"],
+            )
+        plain, corrected = rankings.plain.summary(), rankings.corrected.summary()
+        return {
+            **{name: plain[name] for name in REPORTED_MEASURES},
+            **{f"corrected_{name}": corrected[name] for name in REPORTED_MEASURES},
+            "corrected_share": rankings.corrected_share,
+        }
+
+    def _collect(self) -> np.ndarray:
+        outputs, self._outputs = self._outputs, []
+        return gather_in_order(outputs)
+
+    @property
+    def _data(self) -> RetrievalData:
+        return self.trainer.datamodule  # type: ignore[attr-defined]
+
+    def on_train_start(self) -> None:
+        self.trained_on |= self._data.trained_on
+        loader: Any = self.trainer.train_dataloader
+        if self.hparams["anchor_weight"] and (self._anchors is None or len(self._anchors) != len(loader.dataset)):
+            with torch.no_grad(), self.network.evaluating():
+                batches = torch.arange(len(loader.dataset)).split(EMBEDDING_BATCH)
+                squares = (loader.dataset.__getitems__(positions.tolist()).images for positions in batches)
+                self._anchors = torch.cat([self(as_batch(pixels.to(self.device))) for pixels in squares])
+        self._anchors = None if self._anchors is None else self._anchors.to(self.device)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoints.record_network(checkpoint, self.network, self.trained_on)
+        checkpoint["anchors"] = self._anchors
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self._take_weights(checkpoint)
+        self._anchors = checkpoint.get("anchors")
+        checkpoint["state_dict"] = self.state_dict()  # Lightning loads it next, and expects every weight.
+
+    def _take_weights(self, checkpoint: dict[str, Any]) -> None:
+        saved, ours = checkpoints.architecture_of(checkpoint).backbone, self.network.architecture.backbone
+        if saved != ours:
+            raise SiameseSurfError(f"the checkpoint has the backbone '{saved}', not '{ours}'")
+        self.network.load_own_weights(checkpoints.weights_of(checkpoint))
+        self.trained_on = checkpoints.trained_on(checkpoint)
+
+
+def _resize(images: Tensor, scale: float) -> Tensor:
+    return rescale(images, scale, interpolation="area" if scale < 1 else "bilinear")
+
+
+def _queries_and_gallery(task: Task, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    gallery = vectors[: task.relevance.gallery_count]
+    return (vectors[len(gallery) :] if task.queries else gallery), gallery

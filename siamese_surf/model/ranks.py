@@ -1,0 +1,37 @@
+"""Bring together what several processes computed."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, distributed
+
+
+def rank_count() -> int:
+    return distributed.get_world_size() if distributed.is_available() and distributed.is_initialized() else 1
+
+
+def gather_batch(values: Tensor) -> Tensor:
+    """(B, ...) on each of R ranks -> (R * B, ...) on all, for a loss that every rank computes in full.
+
+    A rank passes gradients to its own rows only. DDP then averages over the ranks, where these parts of one
+    gradient must be summed, so they are scaled by R.
+    """
+    count = rank_count()
+    if count == 1:
+        return values
+    parts = [torch.empty_like(values) for _ in range(count)]
+    distributed.all_gather(parts, values.detach().contiguous())
+    if values.requires_grad:
+        parts[distributed.get_rank()] = values.detach() + count * (values - values.detach())
+    return torch.cat(parts)
+
+
+def gather_in_order(batches: list[tuple[Tensor, Tensor]]) -> np.ndarray:
+    """Each rank's batches of positions (B,) and vectors (B, D) -> float32 (N, D) by position, each position once."""
+    mine = [(positions.cpu().numpy(), vectors.cpu().numpy()) for positions, vectors in batches]
+    everyone: list[Any] = [mine] * rank_count()
+    if len(everyone) > 1:
+        distributed.all_gather_object(everyone, mine)
+    positions, vectors = map(np.concatenate, zip(*(batch for rank in everyone for batch in rank), strict=True))
+    return vectors[np.unique(positions, return_index=True)[1]]
