@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from siamese_surf.embedding_files import read_embeddings
+from siamese_surf.errors import ImageError
+from siamese_surf.inference.embed import embed, embed_to_file
+from tests.collection import QUICK_MODEL, drawing, make_photos
+
+
+def test_paths_images_and_arrays_give_one_vector(tmp_path):
+    (path,) = make_photos(tmp_path, [0], ".png")
+    vectors = embed([path, Image.fromarray(drawing(0)), drawing(0), drawing(1)], QUICK_MODEL)
+    assert np.allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
+    assert [np.array_equal(vector, vectors[0]) for vector in vectors] == [True, True, True, False]
+    assert np.array_equal(embed(drawing(1), QUICK_MODEL), vectors[3:])
+    assert embed([], QUICK_MODEL).shape == (0, vectors.shape[1])
+    with pytest.raises(ImageError, match=r"missing\.png"):
+        embed(tmp_path / "missing.png", QUICK_MODEL)
+
+
+def test_a_broken_file_shifts_no_row_and_each_page_gets_one(tmp_path):
+    photos = tmp_path / "photos"
+    first, broken, third = make_photos(photos / "cats", range(3), ".png")
+    broken.write_bytes(broken.read_bytes()[:200])
+    (photos / "dogs").mkdir()
+    Image.fromarray(drawing(3)).save(photos / "dogs/a.tif", save_all=True, append_images=[Image.fromarray(drawing(4))])
+    embedded = embed_to_file(photos, tmp_path / "a.npz", QUICK_MODEL)
+    written = read_embeddings(tmp_path / "a.npz")
+    assert (embedded.images, list(embedded.skipped)) == (4, [broken])
+    assert written.paths == [str(first), str(third), *[str(photos / "dogs/a.tif")] * 2]
+    assert (written.labels, written.pages) == (["cats", "cats", "dogs", "dogs"], [0, 0, 0, 1])
+    assert np.array_equal(written.embeddings, embed([drawing(seed) for seed in (0, 2, 3, 4)], QUICK_MODEL))
+    embed_to_file(photos / "cats", tmp_path / "a.npz", QUICK_MODEL)
+    assert read_embeddings(tmp_path / "a.npz").labels is None
