@@ -8,7 +8,8 @@ from siamese_surf.compiled import kernel
 from siamese_surf.surf import Features
 
 NEIGHBOURS = 3
-MAX_DISTANCE = 0.62
+# By descriptor length. Hardly any true match is farther apart.
+MAX_DISTANCES = {64: 0.45, 128: 0.6}
 
 
 class Matches(NamedTuple):
@@ -25,20 +26,20 @@ class Matches(NamedTuple):
 
 def match_features(found: Features, query: Features) -> Matches:
     """A few neighbours for each query keypoint. On a repeating pattern, the nearest is often the wrong repeat."""
-    columns = _nearest(query.descriptors @ found.descriptors.T)
+    columns = _nearest(query.descriptors @ found.descriptors.T, MAX_DISTANCES[found.descriptors.shape[1]])
     order = np.argsort(columns[2])
     return Matches(*(column[order] for column in columns))
 
 
 @kernel
-def _nearest(similarities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _nearest(similarities: np.ndarray, max_distance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     capacity = NEIGHBOURS * len(similarities)
     found, query = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
     ratios, distances = np.empty(capacity, np.float32), np.empty(capacity, np.float32)
     best, best_columns = np.empty(NEIGHBOURS, np.float32), np.zeros(NEIGHBOURS, np.int64)
     count = 0
     for row in range(len(similarities)):
-        best[:] = 1 - MAX_DISTANCE**2
+        best[:] = 1 - max_distance**2
         candidates, floor = similarities[row], best[-1]
         for column in range(len(candidates)):
             if candidates[column] > floor:
@@ -50,7 +51,7 @@ def _nearest(similarities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
                 floor = best[-1]
         for rank in range(NEIGHBOURS):
             distance = _distance(best[rank])
-            if distance < MAX_DISTANCE:
+            if distance < max_distance:
                 found[count], query[count], distances[count] = best_columns[rank], row, distance
                 ratios[count] = distance / _distance(best[0 if rank else 1])
                 count += 1

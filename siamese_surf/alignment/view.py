@@ -19,7 +19,7 @@ def extract_features(grey: np.ndarray, size: Size, side: int, count: int, detect
     factor = min(side / max(grey.shape), MAX_ENLARGEMENT)
     working_size = (max(1, round(grey.shape[1] * factor)), max(1, round(grey.shape[0] * factor)))
     resized = cv2.resize(grey, working_size, interpolation=cv2.INTER_CUBIC if factor > 1 else cv2.INTER_AREA)
-    return detect_features(resized, count, detector).resized(size_of(resized), size).rooted()
+    return detect_features(resized, count, detector).resized(size_of(resized), size)
 
 
 class View:

@@ -39,7 +39,7 @@ def describe(picture: Picture, detector: str) -> Description:
     if side > BASE_SIDE:
         features = Features.join([features, detail_features(picture, side, detector)])
     thumbnail = shrink(picture.pixels, round(THUMBNAIL_SIDE * (side / BASE_SIDE) ** 0.75))
-    return Description(pack_features(features, picture.size), encode_jpeg(thumbnail, THUMBNAIL_QUALITY))
+    return Description(pack_features(features, picture.size, detector), encode_jpeg(thumbnail, THUMBNAIL_QUALITY))
 
 
 def detail_features(picture: Picture, side: int, detector: str) -> Features:

@@ -10,20 +10,21 @@ from siamese_surf.surf.features import DESCRIPTOR_LENGTHS
 STEPS = 2**16
 # Scales are stored as octaves below the longest side.
 OCTAVES = 16
+# Bounds of the signed square roots, which are what is stored: most values are small.
 # SURF's sums alternate in pairs: two that have a sign, and two that do not. All of SIFT's values are positive.
-_LOWEST = {64: np.tile(np.float32([-0.2, -0.2, 0.02, 0.02]), 16), 128: np.zeros(128, np.float32)}
-_HIGHEST = {64: np.tile(np.float32([0.2, 0.2, 0.26, 0.26]), 16), 128: np.full(128, 0.24, np.float32)}
+_LOWEST = {64: np.tile(np.float32([-0.47, -0.45, 0.06, 0.05]), 16), 128: np.zeros(128, np.float32)}
+_HIGHEST = {64: np.tile(np.float32([0.62, 0.45, 0.69, 0.6]), 16), 128: np.full(128, 0.52, np.float32)}
 _LEVELS = 15
 
 
-def record_type(length: int) -> np.dtype:
-    """One keypoint, for descriptors of this length."""
-    return np.dtype([("geometry", "<u2", 4), ("descriptor", "u1", length // 2)])
+def record_type(detector: str) -> np.dtype:
+    """One keypoint."""
+    return np.dtype([("geometry", "<u2", 4), ("descriptor", "u1", DESCRIPTOR_LENGTHS[detector] // 2)])
 
 
-def pack_features(features: Features, size: Size) -> bytes:
-    length = features.descriptors.shape[1]
-    records = np.empty(len(features), record_type(length))
+def pack_features(features: Features, size: Size, detector: str) -> bytes:
+    length = DESCRIPTOR_LENGTHS[detector]
+    records = np.empty(len(features), record_type(detector))
     fractions = np.column_stack(
         [
             (features.points + 0.5) / max(size),
@@ -32,19 +33,24 @@ def pack_features(features: Features, size: Size) -> bytes:
         ]
     )
     records["geometry"] = np.clip(fractions * STEPS, 0, STEPS - 1)
-    levels = (features.descriptors - _LOWEST[length]) / (_HIGHEST[length] - _LOWEST[length]) * _LEVELS
+    roots = np.copysign(np.sqrt(np.abs(features.descriptors)), features.descriptors)
+    levels = (roots - _LOWEST[length]) / (_HIGHEST[length] - _LOWEST[length]) * _LEVELS
     nibbles = np.clip(np.rint(levels), 0, _LEVELS).astype(np.uint8)
     records["descriptor"] = nibbles[:, ::2] << 4 | nibbles[:, 1::2]
     return records.tobytes()
 
 
 def unpack_features(packed: bytes, size: Size, detector: str) -> Features:
-    length = DESCRIPTOR_LENGTHS[detector]
-    records = np.frombuffer(packed, record_type(length))
+    records = np.frombuffer(packed, record_type(detector))
     x, y, octaves, turns = (records["geometry"].T.astype(np.float32) + 0.5) / STEPS
-    descriptors = _expand(records["descriptor"].copy(), _LOWEST[length], (_HIGHEST[length] - _LOWEST[length]) / _LEVELS)
     points = np.column_stack([x, y]) * max(size) - 0.5
-    return Features(points, max(size) * np.exp2(-OCTAVES * octaves), 2 * np.pi * turns, descriptors)
+    return Features(points, max(size) * np.exp2(-OCTAVES * octaves), 2 * np.pi * turns, unpack_descriptors(records))
+
+
+def unpack_descriptors(records: np.ndarray) -> np.ndarray:
+    """(N,) records -> (N, D) float32 of unit length."""
+    length = 2 * records["descriptor"].shape[1]
+    return _expand(records["descriptor"].copy(), _LOWEST[length], (_HIGHEST[length] - _LOWEST[length]) / _LEVELS)
 
 
 @kernel
@@ -55,7 +61,8 @@ def _expand(pairs: np.ndarray, lowest: np.ndarray, step: np.ndarray) -> np.ndarr
         for i in range(pairs.shape[1]):
             values[2 * i], values[2 * i + 1] = pairs[row, i] >> 4, pairs[row, i] & _LEVELS
         for i in range(len(values)):
-            values[i] = lowest[i] + step[i] * values[i]
+            root = lowest[i] + step[i] * values[i]
+            values[i] = root * abs(root)
             energy += values[i] * values[i]
         values /= np.sqrt(energy)
     return descriptors

@@ -1,6 +1,7 @@
 """SURF's descriptor: four sums of Haar responses in each of 4x4 cells, turned with the keypoint.
 
-Our choice: cells overlap with Gaussian weights, so that a small error of position or angle changes little.
+Our choices: cells overlap with Gaussian weights, so that a small error of position or angle changes little, and the
+window spans 15 scales where the paper has 20, so that fewer descriptors reach past the edge of a crop.
 """
 
 import numpy as np
@@ -13,11 +14,13 @@ CELLS = 4
 SUMS = 4
 LENGTH = CELLS * CELLS * SUMS
 SAMPLES = 20
+SAMPLE_STEP = 0.75
+WAVELET_RADIUS = 1.25
 CELL_SIGMA = 2.2
 WINDOW_SIGMA = 8.0
 
 _OFFSETS = np.arange(SAMPLES) - (SAMPLES - 1) / 2
-_GRID = np.stack(np.meshgrid(_OFFSETS, _OFFSETS)).reshape(2, -1).astype(float32)
+_GRID = (SAMPLE_STEP * np.stack(np.meshgrid(_OFFSETS, _OFFSETS))).reshape(2, -1).astype(float32)
 _CELL_CENTRES = _OFFSETS.reshape(CELLS, -1).mean(1, keepdims=True)
 # (CELLS, SAMPLES): what each row or column of samples gives to each row or column of cells.
 _CELL_WEIGHTS = np.exp(
@@ -27,7 +30,7 @@ _CELL_WEIGHTS = np.exp(
 
 @kernel
 def describe(integral: np.ndarray, blobs: np.ndarray, angles: np.ndarray) -> np.ndarray:
-    """(N, 64) unit vectors, laid out as (cell across, cell along, sum); the sums are along, across, |along|, |across|."""
+    """(N, 64) unit vectors, laid out as (cell across, cell along, sum). The sums: along, across, and their sizes."""
     descriptors = np.empty((len(blobs), LENGTH), float32)
     scratch = np.empty(SAMPLES * SAMPLES, np.int32)
     responses = np.empty((2, SAMPLES * SAMPLES), float32)
@@ -36,7 +39,8 @@ def describe(integral: np.ndarray, blobs: np.ndarray, angles: np.ndarray) -> np.
     for n in range(len(blobs)):
         x, y, scale = blobs[n, 0], blobs[n, 1], blobs[n, 2]
         cos, sin = np.cos(angles[n]), np.sin(angles[n])
-        sample_haar(integral, x, y, cos * scale, sin * scale, max(1, round(scale)), _GRID, scratch, responses)
+        radius = max(1, round(WAVELET_RADIUS * scale))
+        sample_haar(integral, x, y, cos * scale, sin * scale, radius, _GRID, scratch, responses)
         _turn_responses(responses[0], responses[1], cos, sin, terms)
         _pool_cells(terms, cell_row, descriptors[n])
     return descriptors

@@ -58,12 +58,6 @@ class Features:
         """What the detector would find in the photographic negative."""
         return replace(self, angles=self.angles + np.pi, descriptors=self._layout.negate_descriptors(self.descriptors))
 
-    def rooted(self) -> Self:
-        """With signed square roots of the descriptors, so that no one strong edge decides a match."""
-        magnitudes = np.abs(self.descriptors)
-        roots = np.sqrt(magnitudes / np.maximum(magnitudes.sum(1, keepdims=True), 1e-9))
-        return replace(self, descriptors=np.copysign(roots, self.descriptors))
-
     @property
     def _layout(self) -> ModuleType:
         return sift if self.descriptors.shape[1] == sift.LENGTH else descriptor

@@ -5,8 +5,8 @@ import numpy as np
 from siamese_surf.compiled import kernel
 
 REGIONS_PER_KEYPOINT = 0.15
-CROWDING_PENALTY = 1.5
-SCALE_BONUS = 0.5
+CROWDING_PENALTY = 1.0
+SCALE_BONUS = 1.3
 
 
 def select_blobs(blobs: np.ndarray, shape: tuple[int, ...], budget: int) -> np.ndarray:
