@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from siamese_surf.images.picture import decode_jpeg, encode_jpeg
+
 CANVAS_SIDE = 64
 SCALE_RANGE = (0.5, 2.0)
 WHITE = (255, 255, 255)
@@ -74,10 +76,9 @@ def blur(pixels: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def compress(pixels: np.ndarray, quality: int) -> np.ndarray:
-    """Through JPEG and back. OpenCV wants the channels in reverse."""
-    channels = (..., slice(None, None, -1)) if pixels.ndim == 3 else (...,)
-    encoded = cv2.imencode(".jpg", pixels[channels], [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-    return np.ascontiguousarray(np.asarray(cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED))[channels])
+    """Through JPEG and back."""
+    decoded = decode_jpeg(encode_jpeg(pixels, quality))
+    return decoded if pixels.ndim == 3 else decoded[..., 0].copy()
 
 
 def stretch(pixels: np.ndarray, aspect: float, shear: float = 0) -> np.ndarray:
@@ -127,23 +128,27 @@ def _to_bytes(values: np.ndarray) -> np.ndarray:
     return np.rint(values).clip(0, 255).astype(np.uint8)
 
 
+def _random_scale(rng: Generator) -> float:
+    return 2 ** rng.uniform(*np.log2(SCALE_RANGE))
+
+
 def _turned(pixels: np.ndarray, rng: Generator) -> Altered:
     angle = rng.uniform(0, 360)
     return Altered(turn(pixels, angle), angle)
 
 
 def _scaled(pixels: np.ndarray, rng: Generator) -> Altered:
-    scale = 2 ** rng.uniform(*np.log2(SCALE_RANGE))
+    scale = _random_scale(rng)
     return Altered(rescale(pixels, scale), scale=scale)
 
 
 def _combined(pixels: np.ndarray, rng: Generator) -> Altered:
-    scaled = _scaled(stamp(crop(pixels, rng.uniform(0.45, 0.8), rng), 0.06, rng), rng)
-    turned = _turned(scaled.pixels, rng)
-    return Altered(compress(gaussian_noise(turned.pixels, 6, rng), 50), turned.angle, scaled.scale)
+    angle, scale = rng.uniform(0, 360), _random_scale(rng)
+    stamped = stamp(crop(pixels, rng.uniform(0.45, 0.8), rng), 0.06, rng)
+    return Altered(compress(gaussian_noise(turn(rescale(stamped, scale), angle), 6, rng), 50), angle, scale)
 
 
-# The alterations of the `copies` protocol, each at a random strength.
+# The alterations of the `copies` protocol, each at a random strength. Angle and scale depend on the seed alone.
 ALTERATIONS: dict[str, Callable[[np.ndarray, Generator], Altered]] = {
     "turn": _turned,
     "scale": _scaled,

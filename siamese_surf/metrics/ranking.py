@@ -5,11 +5,10 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.metrics.measures import MEASURES, NO_IMAGE, Ranking, measure_list
-from siamese_surf.parallel import map_in_order
+from siamese_surf.parallel import core_count, map_in_order
 from siamese_surf.progress import track
 
 Result = TypeVar("Result")
@@ -18,6 +17,7 @@ ScoreRows = Callable[[slice], np.ndarray]
 
 QUERIES_PER_CHUNK = 64
 SCORES_PER_CHUNK = 2**23
+CHUNKS_PER_CORE = 2
 
 
 class Relevance:
@@ -35,7 +35,8 @@ class Relevance:
         relevant = np.bincount(self._gallery, minlength=len(names))[self._queries]
         inside = self._own != NO_IMAGE
         relevant[inside] -= self._gallery[self._own[inside]] == self._queries[inside]
-        if not relevant.any():
+        self.answerable = relevant > 0
+        if not self.answerable.any():
             raise SiameseSurfError("no query has another image of its class in the gallery, so nothing can be measured")
         # Galleries come sorted by class, so ties that kept their order would favour the first classes.
         self._by_tie_rank = np.random.default_rng(0).permutation(self.gallery_count)
@@ -57,8 +58,11 @@ class Relevance:
         order = self._by_tie_rank[keys & 0xFFFFFFFF]
         return order if self._own[query] == NO_IMAGE else order[order != self._own[query]]
 
+    def hits(self, query: int, positions: np.ndarray) -> np.ndarray:
+        return self._gallery[positions] == self._queries[query]
+
     def measure(self, query: int, order: np.ndarray) -> np.ndarray:
-        return measure_list(order, self._gallery[order] == self._queries[query])
+        return measure_list(order, self.hits(query, order))
 
 
 def rank_by_scores(score_rows: ScoreRows, relevance: Relevance) -> Ranking:
@@ -79,12 +83,12 @@ def for_each_query(
     function: Callable[[int, np.ndarray], Result], score_rows: ScoreRows, relevance: Relevance
 ) -> Iterator[Result]:
     """`function(query, its scores)` for every query in order, on all cores."""
-    step = max(1, min(QUERIES_PER_CHUNK, SCORES_PER_CHUNK // relevance.gallery_count))
+    fair_share = relevance.query_count // (CHUNKS_PER_CORE * core_count())
+    step = max(1, min(QUERIES_PER_CHUNK, SCORES_PER_CHUNK // relevance.gallery_count, fair_share))
 
     def run_chunk(start: int) -> list[Result]:
         rows = score_rows(slice(start, min(start + step, relevance.query_count)))
         return [function(query, scores) for query, scores in enumerate(rows, start)]
 
-    with threadpool_limits(1, "blas"):
-        chunks = map_in_order(run_chunk, range(0, relevance.query_count, step))
-        yield from track((result for chunk in chunks for result in chunk), "Ranking", relevance.query_count)
+    chunks = map_in_order(run_chunk, range(0, relevance.query_count, step))
+    return track((result for chunk in chunks for result in chunk), "Ranking", relevance.query_count)

@@ -8,14 +8,15 @@ import numpy as np
 from siamese_surf.alignment.correction import View, correct, prepare
 from siamese_surf.metrics.measures import MEASURES, Ranking
 from siamese_surf.metrics.ranking import Relevance, for_each_query
+from siamese_surf.metrics.stopwatch import Stopwatch
 
 Pixels = Callable[[int], np.ndarray]
 Embed = Callable[[list[np.ndarray]], np.ndarray]
 
 SHORTLIST = 10
 VIEW_CACHE_BYTES = 512 * 2**20
-# A rough allowance for a view's keypoints and descriptors.
-FEATURE_BYTES = 64 * 2**10
+# A view keeps a grey copy and a pyramid beside its pixels.
+VIEW_BYTES_PER_PIXEL_BYTE = 3
 
 _OUTCOME = np.dtype([("plain", MEASURES), ("corrected", MEASURES), ("tried", np.int64), ("fitted", np.int64)])
 
@@ -27,6 +28,9 @@ class Rankings:
     plain: Ranking
     corrected: Ranking
     corrected_share: float
+    scoring_seconds: float
+    """Processor time over all queries, as is `correction_seconds`."""
+    correction_seconds: float
 
 
 def rank_with_correction(
@@ -44,23 +48,29 @@ def rank_with_correction(
     The callables run on several threads. `embed` turns a list of images into unit vectors (N, D).
     """
     gallery_view = _ViewCache(gallery_pixels)
+    scoring, correction = Stopwatch(), Stopwatch()
+
+    @correction.timed
+    def corrected_similarities(query: int, candidates: list[int]) -> dict[int, float]:
+        view = prepare(query_pixels(query))
+        warps = ((found, correct(gallery_view(found), view)) for found in candidates)
+        return {found: embed([warp])[0] @ gallery[found] for found, warp in warps if warp is not None}
 
     def rank_twice(query: int, scores: np.ndarray) -> tuple:
         order = relevance.order(query, scores)
         plain = relevance.measure(query, order)
-        candidates = order[:shortlist]
-        view = prepare(query_pixels(query))
-        warps = {found: warp for found in candidates if (warp := correct(gallery_view(int(found)), view)) is not None}
-        if not warps:
-            return plain, plain, len(candidates), 0
-        fitted = list(warps)
-        similarities = (embed(list(warps.values())) * gallery[fitted]).sum(axis=1)
-        scores[fitted] = np.maximum(scores[fitted], similarities)
-        return plain, relevance.measure(query, relevance.order(query, scores)), len(candidates), len(fitted)
+        candidates = order[:shortlist].tolist()
+        fitted = corrected_similarities(query, candidates) if candidates else {}
+        for found, similarity in fitted.items():
+            scores[found] = max(scores[found], similarity)
+        corrected = relevance.measure(query, relevance.order(query, scores)) if fitted else plain
+        return plain, corrected, len(candidates), len(fitted)
 
-    outcomes = np.fromiter(for_each_query(rank_twice, lambda rows: queries[rows] @ gallery.T, relevance), _OUTCOME)
-    share = outcomes["fitted"].sum() / max(outcomes["tried"].sum(), 1)
-    return Rankings(Ranking(outcomes["plain"]), Ranking(outcomes["corrected"]), float(share))
+    score_rows = scoring.timed(lambda rows: queries[rows] @ gallery.T)
+    outcomes = np.fromiter(for_each_query(rank_twice, score_rows, relevance), _OUTCOME)
+    share = float(outcomes["fitted"].sum() / max(outcomes["tried"].sum(), 1))
+    plain, corrected = Ranking(outcomes["plain"]), Ranking(outcomes["corrected"])
+    return Rankings(plain, corrected, share, scoring.seconds, correction.seconds)
 
 
 class _ViewCache:
@@ -74,9 +84,8 @@ class _ViewCache:
     def __call__(self, position: int) -> View:
         if position in self._views:
             return self._views[position]
-        pixels = self._pixels(position)
-        view = prepare(pixels)
+        view = prepare(self._pixels(position))
         if self._spent < VIEW_CACHE_BYTES:
             self._views[position] = view
-            self._spent += pixels.nbytes + FEATURE_BYTES
+            self._spent += VIEW_BYTES_PER_PIXEL_BYTE * view.picture.pixels.nbytes + view.features.descriptors.nbytes
         return view

@@ -1,0 +1,64 @@
+"""What `evaluate` and `compare` share: the options that name a task, and a table on standard output."""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from siamese_surf.cli.options import add_json_option, positive_integer
+
+if TYPE_CHECKING:
+    from siamese_surf.evaluation.task import Task
+
+
+def add_task_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="FOLDER|CSV|mnist", help="a folder for each class, or a CSV of path,label")
+    parser.add_argument(
+        "--protocol",
+        choices=["classes", "copies"],
+        default="classes",
+        help="find the query's class, or the original of an altered copy (default: %(default)s)",
+    )
+    parser.add_argument("--queries", type=Path, metavar="FOLDER|CSV", help="ask with these images instead")
+    parser.add_argument("--max-queries", type=positive_integer, metavar="N", help="ask at most this many queries")
+    parser.add_argument(
+        "--model",
+        metavar="NAME|CHECKPOINT",
+        help="photo, photo-fast, mnist, or a checkpoint from fit (default: photo, or mnist on mnist)",
+    )
+    parser.add_argument("--mnist-root", type=Path, metavar="DIR", help="where MNIST is (default: download it)")
+    add_json_option(parser)
+    parser.add_argument("--report", type=Path, metavar="DIR", help="also write pictures and metrics.json")
+
+
+def read_task(arguments: argparse.Namespace) -> "Task":
+    """Also makes the report's folder, so that a bad one is found before the long work."""
+    from siamese_surf.evaluation.task import Task
+
+    task = Task(arguments.source, arguments.protocol, arguments.queries, arguments.max_queries, arguments.mnist_root)
+    if arguments.report:
+        from siamese_surf.evaluation.report import make_report_folder
+
+        make_report_folder(arguments.report, task.inputs)
+    return task
+
+
+def describe_protocol(facts: dict[str, Any]) -> str:
+    left_out = f"; {facts['left_out']:,} images that trained the model left out" if facts["left_out"] else ""
+    return f"{facts['protocol']}, {facts['queries']:,} queries against {facts['gallery']:,} images{left_out}"
+
+
+def print_columns(rows: Iterable[Sequence[str]]) -> None:
+    """The first column to the left, the others to the right. No cell is ever cut to fit the terminal."""
+    table = list(rows)
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for first, *others in table:
+        print(first.ljust(widths[0]), *map(str.rjust, others, widths[1:]), sep="  ")
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.2f}"
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{1000 * seconds:.2f}"

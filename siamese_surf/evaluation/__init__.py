@@ -1,0 +1,1 @@
+"""Retrieval protocols, their measurement and their reports."""

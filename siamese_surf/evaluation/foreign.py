@@ -1,0 +1,52 @@
+"""Another tool's embeddings, matched to the images of a protocol."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from siamese_surf.embedding_files import read_embeddings
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.evaluation.samples import Sample
+
+
+class ForeignEmbeddings:
+    """The file may come from another folder or machine: an image takes the row whose path ends most like its own."""
+
+    def __init__(self, file: str | os.PathLike[str]) -> None:
+        self._file = file
+        stored = read_embeddings(file)
+        self._vectors = stored.embeddings
+        self._rows: dict[tuple[str, ...], dict[tuple[str, ...], int]] = defaultdict(dict)
+        for row, path in enumerate(stored.paths):
+            parts = _parts(path)
+            for start in range(len(parts)):
+                # Of a file's several pages, the first counts.
+                self._rows[parts[start:]].setdefault(parts, row)
+
+    def vectors(self, samples: Sequence[Sample]) -> np.ndarray:
+        """(N, D) of unit length."""
+        names = [sample.name for sample in samples]
+        rows = [self._row(name) for name in names]
+        owners: dict[int, str] = {}
+        for name, row in zip(names, rows, strict=True):
+            if owners.setdefault(row, name) != name:
+                raise SiameseSurfError(f"{self._file} has only one embedding for {owners[row]} and {name}")
+        return normalize(self._vectors[rows])
+
+    def _row(self, name: str) -> int:
+        parts = _parts(name)
+        rows = next((self._rows[parts[start:]] for start in range(len(parts)) if parts[start:] in self._rows), {})
+        if not rows:
+            raise SiameseSurfError(f"{self._file} has no embedding for {name}")
+        exact = [path for path in rows if path == parts[-len(path) :]]
+        if len(rows) > 1 and len(exact) != 1:
+            raise SiameseSurfError(f"{self._file} has several paths that could be {name}; store the paths in full")
+        return rows[exact[0]] if exact else next(iter(rows.values()))
+
+
+def _parts(path: str | os.PathLike[str]) -> tuple[str, ...]:
+    return PurePosixPath(os.fspath(path).replace("\\", "/")).parts

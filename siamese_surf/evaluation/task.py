@@ -1,0 +1,92 @@
+"""From what the user names to a protocol. `evaluate` and `compare` both start here."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from siamese_surf.data.mnist import load_mnist
+from siamese_surf.data.sources import read_images
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.evaluation.digits import mnist_protocol
+from siamese_surf.evaluation.protocols import Kind, Protocol, classes_protocol, copies_protocol, given_copies_protocol
+from siamese_surf.evaluation.samples import WORKING_SIDE, Sample, file_samples
+from siamese_surf.inference import Embedder, exported_model
+from siamese_surf.model.catalogue import DEFAULT_MODEL
+from siamese_surf.progress import warn
+
+PathLike = str | os.PathLike[str]
+
+MNIST = "mnist"
+
+
+@dataclass(frozen=True)
+class Task:
+    """`source` is the word `mnist`, a folder, or a CSV of `path,label`. `queries` is a second folder or CSV."""
+
+    source: PathLike
+    protocol: Kind = "classes"
+    queries: PathLike | None = None
+    max_queries: int | None = None
+    mnist_root: PathLike | None = None
+
+    def __post_init__(self) -> None:
+        if self.protocol not in ("classes", "copies"):
+            raise SiameseSurfError(f"the protocol is 'classes' or 'copies', not {self.protocol!r}")
+        if self.max_queries is not None and self.max_queries < 1:
+            raise SiameseSurfError(f"max_queries must be at least 1, not {self.max_queries}")
+        if self.is_mnist and self.queries:
+            raise SiameseSurfError("mnist has its own queries; --queries goes with a folder")
+        if self.mnist_root and not self.is_mnist:
+            raise SiameseSurfError("--mnist-root goes with mnist, not with a folder")
+        for path in self.inputs:
+            if not path.exists():
+                raise SiameseSurfError(f"{path}: no such file or folder")
+
+    @property
+    def is_mnist(self) -> bool:
+        return self.source == MNIST
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [] if self.is_mnist else [Path(path).expanduser() for path in (self.source, self.queries) if path]
+
+    def embedder(self, model: PathLike | None = None) -> Embedder:
+        """By default, the shipped model for this kind of image."""
+        return Embedder(exported_model(model or (MNIST if self.is_mnist else DEFAULT_MODEL)))
+
+    def load(self, embedder: Embedder | None = None) -> Protocol:
+        """Without the images that trained `embedder`. The MNIST protocols hold test digits only."""
+        if self.is_mnist:
+            return mnist_protocol(load_mnist(self.mnist_root), self.protocol, self.max_queries)
+        side = max(WORKING_SIDE, embedder.preprocessing.decode_side if embedder else 0)
+        parts = [self._read(source, side) for source in self.inputs]
+        unseen = [_without(part, embedder.trained_on if embedder else ()) for part in parts]
+        left_out = sum(map(len, parts)) - sum(map(len, unseen))
+        if not all(unseen):
+            raise SiameseSurfError("all of these images trained the model; evaluate it on others")
+        if left_out:
+            warn(f"Left out {left_out} images that trained the model; {sum(map(len, unseen))} remain.")
+        return replace(self._protocol(unseen[0], unseen[-1]), left_out=left_out)
+
+    def _read(self, source: Path, side: int) -> list[Sample]:
+        samples = file_samples(read_images(source, labelled=True if self.protocol == "classes" else None), side)
+        if not samples:
+            raise SiameseSurfError(f"no image in {source} can be read")
+        return samples
+
+    def _protocol(self, gallery: list[Sample], queries: list[Sample]) -> Protocol:
+        if self.protocol == "classes":
+            protocol = classes_protocol(gallery, queries, self.max_queries)
+        elif self.queries:
+            protocol = given_copies_protocol(gallery, queries, self.max_queries)
+        else:
+            protocol = copies_protocol(gallery, self.max_queries)
+        unanswerable = (~protocol.relevance.answerable).sum()
+        if unanswerable:
+            warn(f"{unanswerable} of {len(protocol.queries)} queries have nothing to find, and are not counted.")
+        return protocol
+
+
+def _without(samples: list[Sample], fingerprints: Collection[str]) -> list[Sample]:
+    return [sample for sample in samples if sample.identity not in fingerprints]
