@@ -1,0 +1,69 @@
+"""`siamese-surf compare`."""
+
+import argparse
+import json
+from importlib.util import find_spec
+from typing import Any
+
+from siamese_surf.cli.task_options import (
+    add_task_options,
+    describe_protocol,
+    milliseconds,
+    percent,
+    print_columns,
+    read_task,
+)
+from siamese_surf.errors import SiameseSurfError
+
+EXTRA_MODULES = ("imagehash", "pywt")
+HEADER = ("method", "mAP", "top-1", "P@20", "MSE", "fit s", "encode ms", "query ms", "bytes", "labels")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_task_options(parser)
+    parser.add_argument(
+        "--methods",
+        nargs="+",
+        metavar="NAME",
+        help="full names, or parts such as siamese, hash, dct, pca, ring, svm, coaco, wavelet, hog (default: all)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if not all(map(find_spec, EXTRA_MODULES)):
+        raise SiameseSurfError("compare needs the comparison extra: pip install 'siamese-surf[comparison]'")
+    task = read_task(arguments)
+    from siamese_surf.comparison.comparing import compare, write_report
+
+    methods = arguments.methods and [name for word in arguments.methods for name in word.split(",") if name]
+    results = []
+    try:
+        for result in compare(task, methods, arguments.model):
+            results.append(result)
+            if arguments.json and result.measurement:
+                print(json.dumps(result.as_dict()), flush=True)
+    finally:
+        # Even after Ctrl-C, what was measured is shown.
+        rows = [result.as_dict() for result in results if result.measurement]
+        if rows and not arguments.json:
+            print(f"{describe_protocol(rows[0]).capitalize()}. Accuracy in percent, times on one core.\n")
+            print_columns([HEADER, *map(table_row, rows)])
+    if not rows:
+        raise SiameseSurfError("none of the methods could run on this set")
+    if arguments.report:
+        write_report(results, arguments.report)
+
+
+def table_row(result: dict[str, Any]) -> list[str]:
+    return [
+        result["method"],
+        percent(result["map"]),
+        percent(result["top1"]),
+        percent(result["precision_at_20"]) if result["protocol"] == "classes" else "-",
+        "-" if result["mse"] is None else f"{result['mse']:.4f}",
+        f"{result['fit_seconds']:.1f}" if result["fit_seconds"] else "-",
+        milliseconds(result["encode_seconds"]),
+        milliseconds(result["query_seconds"]),
+        f"{result['bytes_per_image']:,.0f}",
+        "yes" if result["uses_labels"] else "no",
+    ]

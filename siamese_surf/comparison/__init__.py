@@ -1,0 +1,1 @@
+"""Classical retrieval methods, measured on the same protocols as the Siamese network."""
