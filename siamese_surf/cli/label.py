@@ -1,0 +1,50 @@
+"""`siamese-surf label`"""
+
+import argparse
+from pathlib import Path
+
+from siamese_surf.cli.options import add_index_option
+from siamese_surf.cli.output import print_text
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.files import check_output
+from siamese_surf.reports.wording import counted
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_index_option(parser)
+    parser.add_argument(
+        "--labels", type=Path, metavar="CSV", help="columns path and label (default: the labels entered in the browser)"
+    )
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="CSV", help="gets path, label, confidence and suspect; fit reads it"
+    )
+    parser.add_argument(
+        "--solver", choices=["icm", "annealing"], default="icm", help="how to minimise the energy (default: icm)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from siamese_surf.graph.collection import LABEL_COLUMNS, Collection
+    from siamese_surf.graph.label_files import read_label_file
+    from siamese_surf.index.saved_labels import read_labels
+    from siamese_surf.index.store import Store
+    from siamese_surf.tables import write_table
+
+    store, out = Store(arguments.index), arguments.out
+    check_output(out)
+    given = read_label_file(arguments.labels, store) if arguments.labels else read_labels(store)
+    if not given:
+        raise SiameseSurfError("no labels were entered in the browser; name a CSV of path and label with --labels")
+    if arguments.labels and out.exists() and out.samefile(arguments.labels):
+        raise SiameseSurfError(f"{out} holds the given labels; name another file for --out")
+    collection = Collection(store)
+    table = collection.label_table(given, arguments.solver)
+    write_table(out, LABEL_COLUMNS, table)
+
+    ids, spread = collection.spread(given, arguments.solver)
+    suspects = {int(ids[row]): spread.labels[row] for row in spread.suspect.nonzero()[0]}
+    print_text(
+        f"Spread {counted(len(given), 'label')} over {counted(len(table), 'image')}, and wrote {out}",
+        f"Given labels that look wrong: {len(suspects):,}",
+        *(f"  {one.path}: given {given[one.id]}, looks like {suspects[one.id]}" for one in store.records(suspects)),
+    )

@@ -1,0 +1,48 @@
+"""Given labels: read from a CSV, and spelled one way."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from siamese_surf.data.sources import read_images
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.index.store import Store
+
+
+def read_label_file(file: Path, store: Store) -> dict[int, str]:
+    """Labels by image id, from a CSV of `path,label`. A TIFF's label goes to its first page."""
+    if not file.is_file():
+        raise SiameseSurfError(f"{file}: no such file; --labels takes a CSV with the columns path and label")
+    listed = read_images(file)
+    by_path = {path: image for image, path in reversed(store.paths().items())}
+    by_name: dict[str, list[Path]] = {}
+    for path in by_path:
+        by_name.setdefault(path.name.casefold(), []).append(path)
+    given: dict[int, str] = {}
+    for path, label in zip(listed.paths, listed.labels, strict=True):
+        # The same file may be named through a link, or in another letter case.
+        namesakes = by_name.get(path.name.casefold(), []) + by_name.get(path.resolve().name.casefold(), [])
+        indexed = path if path in by_path else next((one for one in namesakes if _is_same(one, path)), None)
+        if indexed is None:
+            raise SiameseSurfError(f"{file}: {path} is not in the index; index it, or delete its row")
+        if label_key(given.setdefault(by_path[indexed], label)) != label_key(label):
+            raise SiameseSurfError(f"{file}: {path} comes twice, with different labels")
+    return spelled_alike(given)
+
+
+def label_key(label: str) -> str:
+    """Labels that differ only in letter case or spacing are one label."""
+    return " ".join(unicodedata.normalize("NFC", label).casefold().split())
+
+
+def spelled_alike(given: Mapping[int, str]) -> dict[int, str]:
+    """Each label in its most common spelling."""
+    spellings: dict[str, str] = {}
+    for label, _ in Counter(given.values()).most_common():
+        spellings.setdefault(label_key(label), label)
+    return {image: spellings[label_key(label)] for image, label in given.items()}
+
+
+def _is_same(first: Path, second: Path) -> bool:
+    return first.exists() and first.samefile(second)
