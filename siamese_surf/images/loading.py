@@ -58,6 +58,8 @@ UPRIGHT = {
 
 _large_image = threading.Lock()
 
+# glibc keeps freed blocks of under 32 MB for the thread that used them: a gigabyte for each that ever read a scan.
+Image.core.set_block_size(max(Image.core.get_block_size(), 64 * 2**20))
 # Pillow's own limit, which only a global sets, refuses real scans. Broken metadata is no fault of the picture.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)

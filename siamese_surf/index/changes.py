@@ -32,18 +32,20 @@ class Changes:
     """Files whose paths the renamed ones have taken."""
     deleted: list[KnownFile] = field(default_factory=list)
     unreachable: dict[str, str] = field(default_factory=dict)
-    """Folders whose images stay in the index although they were not found, with the reason."""
+    """Files and folders whose images stay in the index although they were not seen, with the reason."""
 
 
 def find_changes(store: Store, roots: Sequence[Path], walk: ImageWalk) -> Changes:
     """Reads a file only if its stamp is new to the index and its size is not, and then only to hash it."""
-    known = store.files()
+    known, unsettled = store.files(), Statuses()
     changes = Changes(unreachable=_unreachable(store, roots, walk))
-    unsettled: Statuses = {}
     for path in _without_second_names(walk, known):
         status, file = _status(path), known.get(path)
         if file and file.digest and file.stamp == status[1]:
             changes.unchanged += 1
+            del known[path]
+        elif file and file.digest and (cause := _cannot_open(path)):
+            changes.unreachable[path] = cause  # That says nothing of its content: the drive may just have gone.
             del known[path]
         else:
             unsettled[path] = status
@@ -51,11 +53,13 @@ def find_changes(store: Store, roots: Sequence[Path], walk: ImageWalk) -> Change
     walked, kept = Scope(map(str, roots)), Scope(changes.unreachable)
     gone = {path for path in known if path in walked and path not in kept and path not in unsettled}
     sizes = {size for size, _ in unsettled.values()}
-    # A file can also have come from a folder that is not named this time.
+    by_stamp = {stamp: path for path, (_, stamp) in unsettled.items()}
     movable = {
         path: file
         for path, file in known.items()
-        if file.digest and file.size in sizes and (path in unsettled or path in gone or not os.path.lexists(path))
+        if file.digest
+        and file.size in sizes
+        and (path in unsettled or path in gone or _has_left(path, by_stamp.get(file.stamp)))
     }
     _recognise(changes, unsettled, movable)
     recognised = {file.id for file, _, _ in changes.touched + changes.renamed}
@@ -104,6 +108,28 @@ def _without_second_names(walk: ImageWalk, known: dict[str, KnownFile]) -> Itera
     """A link to a file that is indexed already would pass for its duplicate, and someone would delete the file."""
     second_names = {path for path, real in walk.linked.items() if real in known and os.path.lexists(real)}
     return (path for path in walk.files if path not in second_names)
+
+
+def _has_left(path: str, same_stamp: str | None) -> bool:
+    """For a file outside the folders named: whether it is gone, or is the very file just found under another name.
+
+    Links, a second mount and a file system that ignores case all give one file two names.
+    """
+    try:
+        status = Path(path).stat()
+        return same_stamp is not None and status.st_nlink == 1 and os.path.samestat(status, Path(same_stamp).stat())
+    except FileNotFoundError:
+        return True
+    except OSError:
+        return False
+
+
+def _cannot_open(path: str) -> str | None:
+    try:
+        Path(path).open("rb").close()
+    except OSError as error:
+        return error.strerror
+    return None
 
 
 def _status(path: str) -> tuple[int, str]:

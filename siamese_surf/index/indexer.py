@@ -12,6 +12,7 @@ from siamese_surf.index.changes import Changes, find_changes
 from siamese_surf.index.contents import FileContents, read_contents
 from siamese_surf.index.creation import restore_model, writing
 from siamese_surf.index.layout import PARTS_FOLDER
+from siamese_surf.index.saved_labels import follow_labels
 from siamese_surf.index.scope import Scope, any_below
 from siamese_surf.index.store import KnownFile, Store
 from siamese_surf.index.writer import Writer
@@ -63,7 +64,7 @@ def remove_from_index(store: Store, paths: Sequence[Path]) -> int:
         scope = Scope([_name_in_index(path, known, held) for path in paths])
         writer.delete([file for path, file in known.items() if path in scope])
         writer.drop_unused_folders()
-        _update_derived(store)
+        _update_dependants(store)
         return before - store.count()
 
 
@@ -78,20 +79,21 @@ def _name_in_index(path: Path, known: dict[str, KnownFile], sorted_paths: Sequen
 def _update(store: Store, roots: Sequence[Path], walk: ImageWalk) -> Update:
     writer = Writer(store)
     changes = find_changes(store, roots, walk)
-    for folder, cause in changes.unreachable.items():
-        warn(f"Skipped {folder}: {cause}. Anything indexed from there stays until you remove it.")
+    for path, cause in changes.unreachable.items():
+        warn(f"Skipped {path}: {cause}. Anything indexed from there stays until you remove it.")
     writer.add_folders({root if root.is_dir() else root.parent for root in roots}, walk.drives)
     writer.move(changes.touched + changes.renamed, changes.displaced)
     writer.delete(changes.deleted)
     removed = sum(file.digest is not None for file in changes.deleted + changes.displaced)
     update = Update(renamed=len(changes.renamed), removed=removed, unchanged=changes.unchanged)
+    update.skipped = {Path(path): cause for path, cause in changes.unreachable.items()}
     parts = _parts(store)
     with closing(_new_contents(store, changes.to_read, parts)) as contents:
         for batch in commit_batches(track(contents, "Indexing", len(changes.to_read))):
             _commit(writer, batch, changes, update)
     parts.discard()
     writer.drop_unused_folders()
-    _update_derived(store)
+    _update_dependants(store)
     update.images = store.count()
     return update
 
@@ -144,7 +146,11 @@ def _parts(store: Store) -> Parts:
     return Parts(store.folder / PARTS_FOLDER, store.uid)
 
 
-def _update_derived(store: Store) -> None:
+def _update_dependants(store: Store) -> None:
     from siamese_surf.index.keypoint_index import update_keypoint_index
 
+    try:
+        follow_labels(store)
+    except SiameseSurfError as error:
+        warn(f"The saved labels were left as they are: {error}")
     update_keypoint_index(store)
