@@ -2,8 +2,8 @@
 
 import cv2
 import numpy as np
-from numba import njit
 
+from siamese_surf.compiled import kernel
 from siamese_surf.errors import SiameseSurfError
 
 # The source gives neither the window nor a guard against division by zero. Both were chosen on training images.
@@ -31,7 +31,7 @@ def epsilon_filter(grey: np.ndarray, epsilon: float, radius: int = RADIUS) -> np
 def self_quotient_epsilon_filter(
     grey: np.ndarray, epsilon: float, radius: int = RADIUS, guard: float = GUARD
 ) -> np.ndarray:
-    """SQEF: the image (its filter with epsilon 0) over its filter with `epsilon`. An impulse is in both, and cancels."""
+    """SQEF: the image (its filter with epsilon 0) over its filter with `epsilon`. Impulses are in both and cancel."""
     return (grey + np.float32(guard)) / (epsilon_filter(grey, epsilon, radius) + np.float32(guard))
 
 
@@ -40,10 +40,10 @@ def self_quotient_filter(grey: np.ndarray, radius: int = RADIUS, guard: float = 
     return self_quotient_epsilon_filter(grey, ALL_DIFFERENCES, radius, guard)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _filter_padded(padded: np.ndarray, epsilon: int, radius: int) -> np.ndarray:
     """(H + 2 radius, W') to (H, W'), of which the last 2 radius columns mean nothing."""
-    # The image is walked as one long row, in blocks that fit the cache, so that every inner loop is long and vectorised.
+    # The image is walked as one long row, in blocks that fit the cache, so that inner loops are long and vectorised.
     side, stride = 2 * radius + 1, padded.shape[1]
     pixels = padded.ravel()
     filtered = np.empty((padded.shape[0] - 2 * radius, stride), np.float32)
@@ -64,7 +64,7 @@ def _filter_padded(padded: np.ndarray, epsilon: int, radius: int) -> np.ndarray:
     return filtered
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_small_differences(sums: np.ndarray, centres: np.ndarray, neighbours: np.ndarray, epsilon: int) -> None:
     # Numba widens integers to 64 bits; the casts keep 16, and four times as many pixels in a register.
     shift, span = np.int16(epsilon), np.uint16(2 * epsilon)

@@ -37,7 +37,7 @@ SVM_EVALUATIONS = 9
 
 @dataclass(frozen=True)
 class Experiment:
-    """Accuracies from 0 to 1. `sweep` is on a noisy copy of the training images; `clean` and `noisy` on the test images."""
+    """Accuracies from 0 to 1. `sweep` is on noisy training images; `clean` and `noisy` are on the test images."""
 
     epsilon: int
     sweep: dict[int, float]

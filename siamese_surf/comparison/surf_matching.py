@@ -1,4 +1,4 @@
-"""Plain SURF matching, the slow reference: every query against every image, counting matches that pass the ratio test."""
+"""Plain SURF matching, the slow reference: count the matches that pass the ratio test, for every pair of images."""
 
 from collections.abc import Sequence
 

@@ -9,7 +9,7 @@ from siamese_surf.comparison.pixels import resized, to_grey
 from siamese_surf.comparison.svm_retrieval import SvmMethod
 
 SIZE = (256, 256)
-# Our choices: hue, saturation and value in these many steps, and the energy of the 7 bands of a two-level Haar transform.
+# Our choices: steps of hue, saturation and value, and the energies of the 7 bands of a two-level Haar transform.
 COLOUR_STEPS = [16, 4, 4]
 COLOURS = 256
 WAVELET_LEVELS = 2

@@ -61,6 +61,8 @@ class Task:
             return mnist_protocol(load_mnist(self.mnist_root), self.protocol, self.max_queries)
         side = max(WORKING_SIDE, embedder.preprocessing.decode_side if embedder else 0)
         parts = [self._read(source, side) for source in self.inputs]
+        if self.queries:
+            parts[1] = _named_as_in(parts[0], parts[1])
         unseen = [_without(part, embedder.trained_on if embedder else ()) for part in parts]
         left_out = sum(map(len, parts)) - sum(map(len, unseen))
         if not all(unseen):
@@ -86,6 +88,12 @@ class Task:
         if unanswerable:
             warn(f"{unanswerable} of {len(protocol.queries)} queries have nothing to find, and are not counted.")
         return protocol
+
+
+def _named_as_in(gallery: list[Sample], queries: list[Sample]) -> list[Sample]:
+    """A gallery file that is reached by another path is still that file, and must not find itself."""
+    names = {os.path.realpath(sample.name): sample.name for sample in gallery}
+    return [replace(query, name=names.get(os.path.realpath(query.name), query.name)) for query in queries]
 
 
 def _without(samples: list[Sample], fingerprints: Collection[str]) -> list[Sample]:

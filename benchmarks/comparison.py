@@ -1,0 +1,26 @@
+"""`compare` with every method: on `wang` for classes and for copies, and on MNIST. Name some of those to run fewer."""
+
+import json
+import sys
+
+from benchmarks.common import COMMAND, data_folder, print_table, time_command, work_folder
+from siamese_surf.cli.compare import HEADER, table_row
+from siamese_surf.cli.task_options import describe_protocol
+
+
+def main(parts: tuple[str, ...] = ("classes", "copies", "mnist")) -> None:
+    options = {
+        "classes": [data_folder() / "wang"],
+        "copies": [data_folder() / "wang", "--protocol", "copies", "--max-queries", 600],
+        "mnist": ["mnist", "--mnist-root", data_folder(), "--max-queries", 1000],
+    }
+    for part in parts:
+        output = work_folder("comparison") / f"{part}.jsonl"
+        seconds = time_command([*COMMAND, "compare", *options[part], "--json"], output)
+        results = [json.loads(line) for line in output.read_text().splitlines()]
+        print(f"{part}: {describe_protocol(results[0])}; {seconds:.0f} s in all\n")
+        print_table(HEADER, map(table_row, results))
+
+
+if __name__ == "__main__":
+    main(tuple(sys.argv[1:])) if sys.argv[1:] else main()

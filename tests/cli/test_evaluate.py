@@ -1,0 +1,55 @@
+import json
+import shutil
+
+import pytest
+
+from siamese_surf.cli.main import main
+from tests.evaluation.crops import write_crops
+
+
+@pytest.fixture
+def crops(tmp_path):
+    return write_crops(tmp_path / "crops", per_class=3)
+
+
+def printed(capsys, *words):
+    assert main([str(word) for word in words]) == 0
+    return capsys.readouterr().out
+
+
+def test_a_model_and_its_stored_embeddings_agree(crops, tmp_path, capsys):
+    printed(capsys, "embed", crops, "--model", "mnist", "--out", tmp_path / "vectors.npz")
+    stored = json.loads(printed(capsys, "evaluate", crops, "--embeddings", tmp_path / "vectors.npz", "--json"))
+    direct = json.loads(printed(capsys, "evaluate", crops, "--model", "mnist", "--json"))
+    assert direct["embeddings"]["map"] == pytest.approx(stored["map"])
+    assert (direct["queries"], direct["gallery"], direct["map"]) == (9, 9, direct["corrected"]["map"])
+
+
+def test_copies_with_a_report(crops, tmp_path, capsys):
+    options = ["--protocol", "copies", "--max-queries", 24, "--report", tmp_path / "report"]
+    table = printed(capsys, "evaluate", crops, "--model", "mnist", *options)
+    assert all(words in table for words in ("after correction", "by alteration", "by angle", "by scale", "Corrected"))
+    pictures = {path.stem for path in (tmp_path / "report").glob("*.png")}
+    assert pictures == {"precision_recall", "confusion", "worst_queries", "alterations", "angle_and_scale"}
+    result = json.loads((tmp_path / "report/metrics.json").read_text())
+    assert result["corrected"]["top1"] > result["embeddings"]["top1"]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["nowhere"], "no such file or folder"),
+        (["crops/cat"], "no classes"),
+        (["one"], "two classes"),
+        (["crops", "--report", "crops/report"], "inside"),
+        (["crops", "--shortlist", "-1"], "shortlist"),
+        (["crops", "--embeddings", "x.npz"], "takes the place of a model"),
+        (["mnist", "--queries", "crops"], "own queries"),
+    ],
+)
+def test_bad_input_gets_one_line(crops, tmp_path, monkeypatch, capsys, words, cause):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(crops / "cat", "one/cat")
+    assert main(["evaluate", "--model", "mnist", *words]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
