@@ -34,6 +34,7 @@ from siamese_surf.progress import warn
 __all__ = ["MnistData", "run"]
 
 CONFIG_FLAGS = ("-c", "--config")
+DEFAULT_CONFIG = "folder"
 WRONG_USAGE = 2
 TRAINER_DEFAULTS = {
     "default_root_dir": "runs/default",
@@ -84,7 +85,6 @@ class CommandLine(LightningCLI):
     """Progress goes to standard error, and one line of JSON with the results to standard output."""
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
-        parser.set_defaults({"data": {"class_path": f"{FolderData.__module__}.{FolderData.__name__}"}})
         parser.add_argument("--patience", type=int | None, help="fit: stop after this many validations with no gain.")
         parser.add_argument("--out", type=str | None, help="predict: the .npz or .parquet file to write.")
 
@@ -200,6 +200,8 @@ def _fastest_precision(accelerator: object) -> str:
 def _with_named_configs(argv: list[str]) -> list[str]:
     """`--config folder`, or `configs/folder.yaml` away from a checkout, stands for the shipped file."""
     words = [part for word in argv for part in (word.split("=", 1) if word.startswith("--config=") else [word])]
+    if words and not set(words) & {*CONFIG_FLAGS, "--data"}:
+        words[1:1] = ["--config", DEFAULT_CONFIG]
     shipped = {path.stem: path for path in sorted(shipped_folder("configs").glob("*.yaml"))}
     for place, word in enumerate(words[1:], 1):
         if words[place - 1] in CONFIG_FLAGS and not Path(word).is_file():

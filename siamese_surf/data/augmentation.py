@@ -17,8 +17,9 @@ class Augmentation:
     """How training images are varied.
 
     Args:
+        unchanged_share: The share of images that pass as they are, like those of a gallery.
         degrees: The largest turn either way; 180 allows any.
-        turned_share: The share of images that are turned.
+        turned_share: The share of the other images that are turned.
         scale: The least and the greatest zoom. Zooming in crops.
         shift: The largest shift, as a share of the side.
         shear: The largest shear, in degrees.
@@ -27,6 +28,7 @@ class Augmentation:
         covered_share: The share of images that have a part covered, as by a stamp.
     """
 
+    unchanged_share: float = 0.2
     degrees: float = 180
     turned_share: float = 0.5
     scale: tuple[float, float] = (0.7, 1.4)
@@ -40,12 +42,12 @@ class Augmentation:
 class Augment(nn.Module):
     def __init__(self, settings: Augmentation) -> None:
         super().__init__()
-        for name in ("turned_share", "shift", "colour", "covered_share"):
+        for name in ("unchanged_share", "turned_share", "shift", "colour", "covered_share"):
             if not 0 <= getattr(settings, name) <= 1:
                 raise SiameseSurfError(f"data.augmentation.{name} must be from 0 to 1")
         if not 0 < settings.scale[0] <= settings.scale[1] or min(settings.degrees, settings.shear) < 0:
             raise SiameseSurfError("data.augmentation needs a rising scale above 0, and no negative degrees or shear")
-        self.turned_share = settings.turned_share
+        self.unchanged_share, self.turned_share = settings.unchanged_share, settings.turned_share
         shift = (settings.shift, settings.shift)
         self.warp = augmentation.RandomAffine(settings.degrees, shift, settings.scale, settings.shear or None, p=1.0)
         self.others = nn.Sequential()
@@ -62,4 +64,6 @@ class Augment(nn.Module):
         parameters = self.warp.forward_parameters(images.shape)
         parameters["angle"] *= torch.rand(len(images)) < self.turned_share
         fill = torch.randint(1 if images.shape[1] == 1 else 2, (len(images), 1, 1, 1)).to(images)
-        return self.warp(self.others(images) - fill, params=parameters) + fill
+        with torch.autocast(images.device.type, enabled=False):
+            altered = self.warp(self.others(images) - fill, params=parameters) + fill
+        return torch.where((torch.rand(fill.shape) < self.unchanged_share).to(images.device), images, altered)

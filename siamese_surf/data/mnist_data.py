@@ -1,5 +1,6 @@
 """MNIST for the trainer."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from siamese_surf.data.augmentation import Augmentation
@@ -13,6 +14,18 @@ from siamese_surf.metrics import Relevance
 VALIDATION_IMAGES = range(100, 30_001)
 
 
+@dataclass
+class DigitAugmentation(Augmentation):
+    """Mostly as the protocol alters its queries. The upright rest teach that an upright 6 is no turned 9."""
+
+    unchanged_share: float = 0.1
+    turned_share: float = 0.85
+    scale: tuple[float, float] = SCALE_RANGE
+    mirror: bool = False
+    colour: float = 0
+    covered_share: float = 0
+
+
 class MnistData(RetrievalData):
     """Trains on the 60,000 but for the last few, which validate. `test` follows the protocol on the 10,000.
 
@@ -22,7 +35,7 @@ class MnistData(RetrievalData):
         validation_images: How many of the 60,000 validate.
         batch_size: Images in a batch, for each process.
         per_class: Images of one class that are drawn together.
-        augmentation: How training images are varied. By default, as the protocol's queries are.
+        augmentation: How training images are varied.
     """
 
     def __init__(
@@ -32,7 +45,7 @@ class MnistData(RetrievalData):
         validation_images: int = 2000,
         batch_size: int = 160,
         per_class: int = 4,
-        augmentation: Augmentation = Augmentation(180, 1, SCALE_RANGE, 0.1, 0, False, 0, 0),  # noqa: B008
+        augmentation: DigitAugmentation = DigitAugmentation(),  # noqa: B008
     ) -> None:
         super().__init__(batch_size, per_class, augmentation)
         if validation_images not in VALIDATION_IMAGES:

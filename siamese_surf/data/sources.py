@@ -37,10 +37,10 @@ class ImageSet:
         write_table(file, ["path", "label", "split"], zip(self.paths, self.labels, self.splits, strict=True))
 
 
-def read_images(source: str | os.PathLike[str], labelled: bool = True) -> ImageSet:
+def read_images(source: str | os.PathLike[str], labelled: bool | None = True) -> ImageSet:
     """A CSV of `path,label[,split]`, or a folder with a folder for each class, perhaps below `train`, `val` and `test`.
 
-    Without `labelled`, any folder of images will do, and a CSV needs no labels.
+    If `labelled` is False, labels are ignored. If it is None, they are kept where there are any.
     """
     source = Path(source).expanduser()
     entries = _read_csv(source, labelled) if source.is_file() else _read_folder(source, labelled)
@@ -65,7 +65,7 @@ def _image_set(entries: Iterable[Entry]) -> ImageSet:
     return ImageSet(*([entry[column] for entry in listed] for column in range(3)))  # type: ignore[arg-type]
 
 
-def _read_folder(root: Path, labelled: bool) -> list[Entry]:
+def _read_folder(root: Path, labelled: bool | None) -> list[Entry]:
     folders = {path: path.relative_to(root).parts[:-1] for path in find_images(root)}
     tops = {parts[0].casefold() for parts in folders.values() if parts}
     has_splits = tops <= SPLIT_SPELLINGS.keys()
@@ -74,12 +74,12 @@ def _read_folder(root: Path, labelled: bool) -> list[Entry]:
         split = ""
         if has_splits and parts:
             split, parts = SPLIT_SPELLINGS[parts[0].casefold()], parts[1:]
-        entries.append((path.absolute(), parts[0] if labelled and parts else "", split))
+        entries.append((path.absolute(), parts[0] if labelled is not False and parts else "", split))
     return entries
 
 
-def _read_csv(file: Path, labelled: bool) -> list[Entry]:
-    rows = read_table(file, ["path", "label"] if labelled else ["path"], ["split"])
+def _read_csv(file: Path, labelled: bool | None) -> list[Entry]:
+    rows = read_table(file, ["path", "label"] if labelled else ["path"], ["label", "split"])
     if not rows:
         raise SiameseSurfError(f"{file} names no images")
     entries: dict[Path, Entry] = {}
@@ -89,7 +89,7 @@ def _read_csv(file: Path, labelled: bool) -> list[Entry]:
         if path is None:
             missing.append(row)
             continue
-        entry = (path, row["label"] if labelled else "", _split_of(row, file))
+        entry = (path, "" if labelled is False else row["label"], _split_of(row, file))
         if entries.setdefault(path, entry) != entry:
             raise SiameseSurfError(f"{file}, line {row.line}: {row['path']} came earlier with another label or split")
     if missing:

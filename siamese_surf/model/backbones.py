@@ -13,7 +13,7 @@ from siamese_surf.errors import SiameseSurfError
 # Each convolution's channels and stride.
 DIGIT_BACKBONES = {
     "digits": ((16, 2), (32, 1), (32, 1), (96, 2), (96, 1), (96, 1)),
-    "digits-wide": ((32, 1), (64, 2), (64, 1), (64, 1), (128, 2), (128, 1), (128, 1), (128, 1)),
+    "digits-wide": ((48, 2), (96, 1), (96, 1), (96, 1), (192, 2), (192, 1), (192, 1)),
 }
 DIGIT_FEATURES = 128
 

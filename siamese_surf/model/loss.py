@@ -11,11 +11,13 @@ Pairs = Literal["all", "random"]
 LEAST_SQUARED_DISTANCE = 1e-12
 
 
-def contrastive_loss(embeddings: Tensor, classes: Tensor, margin: float, pairs: Pairs = "all") -> Tensor:
+def contrastive_loss(
+    embeddings: Tensor, classes: Tensor, margin: float, negative_weight: float, pairs: Pairs = "all"
+) -> Tensor:
     """Unit embeddings (B, D) and classes (B,) -> a scalar.
 
     A pair of one class costs its squared distance; any other, the square of what its distance lacks of the margin.
-    Each kind is averaged over the pairs that cost anything, so that the many easy pairs do not drown the hard ones.
+    Each kind is averaged by itself, so their balance does not depend on the batch.
     With `random`, an image is paired only with the next one in the batch, whose order is random.
     """
     squared = (2 - 2 * embeddings @ embeddings.T).clamp_min(LEAST_SQUARED_DISTANCE)
@@ -24,7 +26,7 @@ def contrastive_loss(embeddings: Tensor, classes: Tensor, margin: float, pairs: 
         chosen = chosen.tril(1)
     same = classes[:, None] == classes
     shortfall = (margin - squared.sqrt()).relu()
-    return _mean_over(squared, chosen & same) + _mean_over(shortfall**2, chosen & ~same & (shortfall > 0))
+    return _mean_over(squared, chosen & same) + negative_weight * _mean_over(shortfall**2, chosen & ~same)
 
 
 def scale_regulariser(groups: Tensor) -> Tensor:

@@ -20,10 +20,11 @@ from siamese_surf.metrics import rank_by_embeddings
 from siamese_surf.metrics.reranking import SHORTLIST, rank_with_correction
 from siamese_surf.model import checkpoint as checkpoints
 from siamese_surf.model.catalogue import DEFAULT_MODEL, find_checkpoint
+from siamese_surf.model.first_pass import compute_anchors, fit_in_closed_form
 from siamese_surf.model.loss import Pairs, contrastive_loss, scale_regulariser
 from siamese_surf.model.network import Architecture, Network, as_batch
 from siamese_surf.model.optimisation import Optimiser, Trainable, choose_trainable, create_optimiser
-from siamese_surf.model.ranks import gather_batch, gather_in_order
+from siamese_surf.model.ranks import gather_batch, gather_in_order, share_first_rank
 
 # One training image in this many is also fed at the other scales.
 PYRAMID_STRIDE = 4
@@ -45,7 +46,9 @@ class SiameseSurf(pl.LightningModule):
         pool_turns: Outside training, average the embeddings of the four quarter turns.
         trainable: What learns in a pretrained backbone: nothing (`head`), its `norms` and biases, its `last-stage`
             or `all`.
+        closed_form: Fit the scale-invariant layer by whitening before the first step, and then keep it fixed.
         margin: The distance, at most 2, beyond which a pair of two classes costs nothing.
+        negative_weight: The weight of pairs of two classes, against 1 for pairs of one.
         pairs: `all` pairs of a batch, or one `random` partner for each image.
         scale_weight: The weight of the scale regulariser; 0 switches it off.
         scales: The sizes in a pyramid group, beside the image's own.
@@ -69,7 +72,9 @@ class SiameseSurf(pl.LightningModule):
         normalise_moments: bool | None = None,
         pool_turns: bool | None = None,
         trainable: Trainable = "head",
-        margin: float = 1.0,
+        closed_form: bool = False,
+        margin: float = 1.3,
+        negative_weight: float = 10.0,
         pairs: Pairs = "all",
         scale_weight: float = 0.5,
         scales: Sequence[float] = (0.5, 0.7),
@@ -83,7 +88,18 @@ class SiameseSurf(pl.LightningModule):
         super().__init__()
         if not 0 < margin <= 2 or min(scales, default=0) <= 0:
             raise SiameseSurfError("model.margin must be above 0 and at most 2, and model.scales above 0")
-        if min(scale_weight, anchor_weight, learning_rate, backbone_learning_rate, weight_decay, shortlist) < 0:
+        if (
+            min(
+                negative_weight,
+                scale_weight,
+                anchor_weight,
+                learning_rate,
+                backbone_learning_rate,
+                weight_decay,
+                shortlist,
+            )
+            < 0
+        ):
             raise SiameseSurfError("no weight, rate or shortlist of the model may be negative")
         start = start_from or (None if backbone else DEFAULT_MODEL)
         checkpoint = checkpoints.read_checkpoint(find_checkpoint(start)) if start else None
@@ -102,7 +118,7 @@ class SiameseSurf(pl.LightningModule):
         self._anchors: Tensor | None = None
         if checkpoint:
             self._take_weights(checkpoint)
-        choose_trainable(self.network, trainable)
+        choose_trainable(self.network, trainable, closed_form)
         self.save_hyperparameters(ignore=["start_from", *asdict(architecture)])
         self._outputs: list[tuple[Tensor, Tensor]] = []
 
@@ -142,7 +158,9 @@ class SiameseSurf(pl.LightningModule):
         embeddings = self(batch.images)
         with torch.autocast(self.device.type, enabled=False):
             everyone, classes = gather_batch(embeddings), gather_batch(batch.classes)
-            loss = contrastive_loss(everyone, classes, settings["margin"], settings["pairs"])
+            loss = contrastive_loss(
+                everyone, classes, settings["margin"], settings["negative_weight"], settings["pairs"]
+            )
         if settings["scale_weight"]:
             # Batch normalisation needs at least two images.
             chosen = slice(None, None, min(PYRAMID_STRIDE, len(embeddings) // 2))
@@ -215,13 +233,14 @@ class SiameseSurf(pl.LightningModule):
 
     def on_train_start(self) -> None:
         self.trained_on |= self._data.trained_on
-        loader: Any = self.trainer.train_dataloader
-        if self.hparams["anchor_weight"] and (self._anchors is None or len(self._anchors) != len(loader.dataset)):
-            with torch.no_grad(), self.network.evaluating():
-                batches = torch.arange(len(loader.dataset)).split(EMBEDDING_BATCH)
-                squares = (loader.dataset.__getitems__(positions.tolist()).images for positions in batches)
-                self._anchors = torch.cat([self(as_batch(pixels.to(self.device))) for pixels in squares])
-        self._anchors = None if self._anchors is None else self._anchors.to(self.device)
+        images: Any = getattr(self.trainer.train_dataloader, "dataset", None)
+        with self.trainer.precision_plugin.forward_context():
+            if self.hparams["closed_form"] and not self.global_step:
+                fit_in_closed_form(self.network, images, self._data.augment)
+                share_first_rank(self.network.scale_invariant)
+            if self.hparams["anchor_weight"] and (self._anchors is None or len(self._anchors) != len(images)):
+                self._anchors = compute_anchors(self.network, images)
+        self._anchors = self._anchors.to(self.device) if self._anchors is not None else None
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoints.record_network(checkpoint, self.network, self.trained_on)

@@ -79,20 +79,30 @@ class Network(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         """(B, 3, H, W) from 0 to 1, of any size -> (B, dimensions) of unit length."""
-        if self.architecture.normalise_moments:
-            images = normalise_moments(images)
-        images = (images - self.mean) / self.deviation
-        views = [images]
+        views = [self._normalise(images)]
         if self.architecture.pool_turns and not self.training:
-            views += [torch.rot90(images, quarters, (2, 3)) for quarters in (1, 2, 3)]
+            views += [torch.rot90(views[0], quarters, (2, 3)) for quarters in (1, 2, 3)]
         return functional.normalize(torch.stack([self._embed_view(view) for view in views]).sum(0))
 
-    def _embed_view(self, images: Tensor) -> Tensor:
+    def features(self, images: Tensor) -> Tensor:
+        """(B, 3, H, W) from 0 to 1 -> (B, F), what the scale-invariant layer takes."""
+        return self._pool(self._normalise(images))
+
+    def _normalise(self, images: Tensor) -> Tensor:
+        if self.architecture.normalise_moments:
+            images = normalise_moments(images)
+        return (images - self.mean) / self.deviation
+
+    def _pool(self, images: Tensor) -> Tensor:
         maps = self.backbone.forward_features(images)
         # The head is cheap, and half precision would lose its small signal on top of the bias.
         with torch.autocast(maps.device.type, enabled=False):
             features = self.backbone.forward_head(self.pooling(maps.float())[:, :, None, None])
-            features = functional.normalize(features) * features.shape[1] ** 0.5
+            return functional.normalize(features) * features.shape[1] ** 0.5
+
+    def _embed_view(self, images: Tensor) -> Tensor:
+        features = self._pool(images)
+        with torch.autocast(images.device.type, enabled=False):
             return functional.normalize(self.scale_invariant(features).relu() - self.centre)
 
     def train(self, mode: bool = True) -> "Network":

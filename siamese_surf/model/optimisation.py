@@ -16,8 +16,10 @@ WARM_UP_SHARE = 0.05
 SGD_MOMENTUM = 0.9
 
 
-def choose_trainable(network: Network, trainable: Trainable) -> None:
+def choose_trainable(network: Network, trainable: Trainable, closed_form: bool) -> None:
     """A backbone that is not pretrained is always trained in full."""
+    for fitted in [*network.scale_invariant.parameters(), network.centre]:
+        fitted.requires_grad_(not closed_form)
     if not network.is_pretrained or trainable == "all":
         return
     weights = dict(network.backbone.named_parameters())

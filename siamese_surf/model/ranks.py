@@ -4,11 +4,18 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, distributed
+from torch import Tensor, distributed, nn
 
 
 def rank_count() -> int:
     return distributed.get_world_size() if distributed.is_available() and distributed.is_initialized() else 1
+
+
+def share_first_rank(module: nn.Module) -> None:
+    """Give every rank the first one's weights."""
+    if rank_count() > 1:
+        for weight in module.parameters():
+            distributed.broadcast(weight.data, src=0)
 
 
 def gather_batch(values: Tensor) -> Tensor:
