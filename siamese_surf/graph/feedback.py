@@ -21,6 +21,7 @@ ENSEMBLE_REPEATS = 3
 ENSEMBLE_FOLDS = 4
 DOUBT_BELOW = 0.5
 DOUBT_MARGIN = 0.7
+OUTVOTED_BY = 3
 DOUBT_SHARPNESS = 3.0
 QUESTIONS = 10
 QUESTION_VARIETY = 0.6
@@ -55,7 +56,7 @@ def refine_ranking(embeddings: np.ndarray, query: np.ndarray, marked: np.ndarray
     scores = _scores(kernel[examples], relevant, weights, kernel[:-1])
 
     unmarked = np.flatnonzero(~np.isin(pool, marked))
-    doubted = trust < DOUBT_BELOW
+    doubted = (trust < DOUBT_BELOW) & _is_outvoted(kernel[examples[: marks.stop], : marks.stop], relevant[: marks.stop])
     confirmed, others = examples[marks][is_right & ~doubted], np.append(unmarked, examples[marks][is_right & doubted])
     order = [rows[np.argsort(-scores[rows], kind="stable")] for rows in (confirmed, others)]
     questions = unmarked[_questions(scores[unmarked], features[unmarked])]
@@ -99,6 +100,12 @@ def _trust(
     agreement = np.where(relevant, totals, -totals)[marks] / ENSEMBLE_REPEATS
     # A mark on the boundary is just what was asked for. Doubt begins well on the other side.
     return 1 / (1 + np.exp(-DOUBT_SHARPNESS * (agreement + DOUBT_MARGIN)))
+
+
+def _is_outvoted(among: np.ndarray, relevant: np.ndarray) -> np.ndarray:
+    """For the marks that follow the query: whether their nearest marks all disagree. One that is merely new is not."""
+    nearest = np.argsort(2 * np.eye(len(among)) - among, axis=1)[1:, :OUTVOTED_BY]
+    return (relevant[nearest] != relevant[1:, None]).sum(axis=1) == OUTVOTED_BY
 
 
 def _questions(scores: np.ndarray, features: np.ndarray) -> list[int]:

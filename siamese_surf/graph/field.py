@@ -18,6 +18,7 @@ Solver = Literal["icm", "annealing"]
 
 SMOOTHNESS = 0.25
 SCORE = 2.0
+CLASSES_AT_ONCE = 32
 START_ITERATIONS = 200
 START_TOLERANCE = 1e-3
 ICM_SWEEPS = 100
@@ -35,26 +36,16 @@ class Field:
     classes: int
 
     def quadratic_minimum(self) -> np.ndarray:
-        """The (N, classes) scores if the Lorentzian were the parabola that it starts as, by conjugate gradients."""
+        """The (N, classes) scores if the Lorentzian were the parabola that it starts as."""
         pull = np.where(self.given >= 0, (1 - SMOOTHNESS) / 2, 0).astype(np.float32)
         diagonal = SMOOTHNESS * self.weights.sum(axis=1) + pull
         system = (diags_array(diagonal) - SMOOTHNESS * self.weights).tocsr()
-        # Solved for each class's share, from zero. scipy's solver would take one class at a time.
-        residual = pull[:, None] * (self.given[:, None] == np.arange(self.classes))
-        shares, direction = np.zeros_like(residual), residual / diagonal[:, None]
-        size = _column_products(residual, direction)
-        enough = size * START_TOLERANCE**2
-        for _ in range(START_ITERATIONS):
-            if (size <= enough).all():
-                break
-            image = system @ direction
-            step = _ratio(size, _column_products(direction, image))
-            shares += step * direction
-            residual -= step * image
-            scaled = residual / diagonal[:, None]
-            size, previous = _column_products(residual, scaled), size
-            direction = scaled + _ratio(size, previous) * direction
-        return SCORE * (2 * shares - 1)
+        scores = np.empty((len(self.given), self.classes), np.float32)
+        for start in range(0, self.classes, CLASSES_AT_ONCE):
+            some = slice(start, start + CLASSES_AT_ONCE)
+            shares = _solve(system, pull[:, None] * (self.given[:, None] == np.arange(self.classes)[some]))
+            scores[:, some] = SCORE * (2 * shares - 1)
+        return scores
 
     def minimise(self, solver: Solver) -> np.ndarray:
         """(N, classes) scores at a minimum of the energy. Annealing ends, at zero temperature, as ICM."""
@@ -68,6 +59,25 @@ class Field:
             if _sweep(*graph, self.given, scores, SMOOTHNESS, SCORE, 0.0, rng) < ICM_TOLERANCE:
                 break
         return scores
+
+
+def _solve(system: csr_array, residual: np.ndarray) -> np.ndarray:
+    """Conjugate gradients from zero, for all the (N, C) right sides at once; scipy's solver takes only one."""
+    diagonal = system.diagonal()[:, None]
+    solution, direction = np.zeros_like(residual), residual / diagonal
+    size = _column_products(residual, direction)
+    enough = size * START_TOLERANCE**2
+    for _ in range(START_ITERATIONS):
+        if (size <= enough).all():
+            break
+        image = system @ direction
+        step = _ratio(size, _column_products(direction, image))
+        solution += step * direction
+        residual -= step * image
+        scaled = residual / diagonal
+        size, previous = _column_products(residual, scaled), size
+        direction = scaled + _ratio(size, previous) * direction
+    return solution
 
 
 def _column_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -121,7 +131,7 @@ def _sweep(
                 if (1 - smoothness) * rise > temperature * rng.standard_exponential():
                     continue
             else:
-                proposal += _share_towards_label(gap, stiffness / (1 - smoothness)) * (target - proposal)
+                proposal += _share_towards_label(gap, float(stiffness) / (1 - smoothness)) * (target - proposal)
         for column in range(classes):
             largest = max(largest, abs(proposal[column] - scores[row, column]))
             scores[row, column] = proposal[column]

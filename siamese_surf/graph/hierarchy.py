@@ -10,11 +10,14 @@ from siamese_surf.graph.compact import Compactor, distances
 from siamese_surf.graph.connectivity import connect
 from siamese_surf.graph.edges import DEGREE, NEARBY_ROWS, OPEN, insert_row, members, remove_row
 from siamese_surf.graph.levels import FEWEST_TO_OPTIMISE, higher_level, lowest_level
+from siamese_surf.graph.neighbours import nearest_neighbours
 
 THINNING = 4
 SMALLEST_HIGHER_LEVEL = 24
 # Once this share of the images has come or gone since the last build, the projection and edges are made afresh.
 REBUILD_AFTER_SHARE = 0.5
+# For more new images, one neighbour search over everything is quicker than a scan for each.
+MOST_INSERTED_BY_SCAN = 3000
 SEED = 0
 
 
@@ -68,8 +71,9 @@ class ImageGraph:
 
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
-            arrays = {"ids": self.ids, "codes": self.codes, "levels": np.stack(self.levels), "changes": self.changes}
-            np.savez(file, **arrays, **vars(self.compactor))
+            np.savez(
+                file, ids=self.ids, codes=self.codes, levels=self.levels, changes=self.changes, **vars(self.compactor)
+            )
 
     @classmethod
     def load(cls, path: Path) -> "ImageGraph":
@@ -95,6 +99,11 @@ def _with_all_levels(levels: list[np.ndarray], codes: np.ndarray) -> list[np.nda
 def _insert(edges: np.ndarray, codes: np.ndarray, rows: np.ndarray) -> None:
     present = members(edges)
     pool = np.concatenate([present, rows])
+    if len(rows) > MOST_INSERTED_BY_SCAN:
+        nearest = nearest_neighbours(codes[pool], NEARBY_ROWS)[len(present) :]
+        for row, similar in zip(rows, pool[nearest], strict=True):
+            insert_row(edges, codes, row, similar)
+        return
     for count, row in enumerate(rows, len(present)):
         lengths = distances(codes, pool[count : count + 1], pool[:count])[0]
         insert_row(edges, codes, row, pool[np.argpartition(lengths, min(NEARBY_ROWS, count - 1))[:NEARBY_ROWS]])

@@ -33,7 +33,7 @@ def read_label_file(file: Path, store: Store) -> dict[int, str]:
 
 def label_key(label: str) -> str:
     """Labels that differ only in letter case or spacing are one label."""
-    return " ".join(unicodedata.normalize("NFC", label).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).replace("\0", "").casefold().split())
 
 
 def spelled_alike(given: Mapping[int, str]) -> dict[int, str]:

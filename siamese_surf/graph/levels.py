@@ -35,14 +35,14 @@ def ring(count: int) -> np.ndarray:
 def nearest_neighbour_start(codes: np.ndarray, partners: np.ndarray) -> np.ndarray:
     """Link the closest pairs first. Rows left with open slots then look for neighbours among themselves."""
     edges = np.full((len(codes), DEGREE), OPEN, np.int32)
-    waiting, candidates = np.arange(len(codes)), partners
+    waiting, candidates = np.arange(len(codes)), partners.astype(np.int64)
     while _link_closest(edges, codes, waiting, candidates):
         waiting = np.flatnonzero((edges == OPEN).any(axis=1))
         if len(waiting) < 2:
             break
         # A little noise, or identical images would all ask for the same few partners.
         vectors = codes[waiting] + np.random.default_rng(len(waiting)).random(codes[waiting].shape, np.float32)
-        candidates = waiting[nearest_neighbours(vectors, PARTNERS)].astype(np.int32)
+        candidates = waiting[nearest_neighbours(vectors, PARTNERS)]
     for first, second in np.nonzero(edges == OPEN)[0].reshape(-1, 2):
         close_slots(edges, codes, first, second, partners[first].astype(np.int64))
     return edges
@@ -56,7 +56,7 @@ def _link_closest(edges: np.ndarray, codes: np.ndarray, rows: np.ndarray, candid
         lengths[pair] = distance(codes, rows[pair // width], candidates[pair // width, pair % width])
     linked = 0
     for pair in np.argsort(lengths, kind="mergesort"):
-        first, second = rows[pair // width], np.int64(candidates[pair // width, pair % width])
+        first, second = rows[pair // width], candidates[pair // width, pair % width]
         # Slots fill in order here, so a row is full when its last one is.
         if edges[first, -1] == OPEN and edges[second, -1] == OPEN and can_link(edges, first, second):
             link(edges, first, second)
@@ -78,13 +78,16 @@ def higher_level(below: np.ndarray, codes: np.ndarray, size: int, rng: np.random
 
 @kernel
 def _thin(edges: np.ndarray, codes: np.ndarray, rows: np.ndarray, size: int) -> None:
-    queue = [(edge_lengths(edges, codes, row), row) for row in rows]
+    """A dropped row leaves its weight to its nearest neighbour. Or else only oddities would reach the top."""
+    weights = np.ones(len(edges))
+    queue = [(float(edge_lengths(edges, codes, row)), row) for row in rows]
     heapq.heapify(queue)
     while len(queue) > size:
         queued, row = heapq.heappop(queue)
-        # A row whose neighbours have gone now stands for them, and waits its turn again.
-        current = edge_lengths(edges, codes, row)
+        current = edge_lengths(edges, codes, row) * float(weights[row])
         if current > queued:
             heapq.heappush(queue, (current, row))
         else:
+            nearest = np.array([distance(codes, row, other) for other in edges[row]]).argmin()
+            weights[edges[row, nearest]] += weights[row]
             remove_row(edges, codes, row)

@@ -28,7 +28,7 @@ def nearest_neighbours(vectors: np.ndarray, count: int) -> np.ndarray:
 
 def _inverted_file(vectors: np.ndarray) -> faiss.Index:
     total, dimensions = vectors.shape
-    index = faiss.index_factory(dimensions, f"IVF{2 * math.isqrt(total)},Flat")
+    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(dimensions), dimensions, 2 * math.isqrt(total))
     index.cp.niter = TRAINING_ITERATIONS
     index.cp.max_points_per_centroid = TRAINING_POINTS_PER_LIST
     index.nprobe = PROBED_LISTS

@@ -84,10 +84,11 @@ def _tension(table: np.ndarray, grid: np.ndarray, y: int, x: int) -> float:
 def _anneal_swaps(
     table: np.ndarray, grid: np.ndarray, movable: np.ndarray, temperatures: np.ndarray, rng: np.random.Generator
 ) -> None:
-    ys, xs = np.nonzero(movable)
+    cells = np.argwhere(movable)
     span = 2 * SWAP_REACH + 1
     for temperature in temperatures:
-        for y, x in zip(ys, xs):  # noqa: B905 (numba's zip has no `strict`)
+        for cell in range(len(cells)):
+            y, x = cells[cell, 0], cells[cell, 1]
             down, across = divmod(int(rng.random() * span * span), span)
             other_y, other_x = y + down - SWAP_REACH, x + across - SWAP_REACH
             if not movable[other_y, other_x]:

@@ -66,10 +66,10 @@ def spread_labels(
     scores = Field(weights, classes, len(names)).minimise(solver)
     # Standard scores, or a class with many labels would swamp one with few.
     scores -= scores.mean(axis=0)
-    scores /= scores.std(axis=0) + TINY
+    scores /= np.sqrt(np.einsum("nc,nc->c", scores, scores) / len(scores)) + TINY
     best = scores.argmax(axis=1)
-    runner_up, winner = np.partition(scores, -2, axis=1)[:, -2:].T
-    confidence = np.tanh(winner - runner_up)
+    scores.partition(-2, axis=1)
+    confidence = np.tanh(scores[:, -1] - scores[:, -2])
 
     # No label reaches a part of the graph that has none. It takes that of the most similar labelled image.
     parts = connected_components(weights, directed=False)[1]

@@ -34,6 +34,11 @@ def test_a_mark_against_all_the_others_is_doubted():
     assert set(KINDS[refined.ranking[:25]]) == {0}
 
 
+def test_a_first_mark_of_a_new_kind_is_not_doubted():
+    refined = refine_ranking(VECTORS, VECTORS[0], np.array([1, 2]), np.array([True, False]))
+    assert (refined.ranking[0], len(refined.doubted)) == (1, 0)
+
+
 @pytest.mark.parametrize("count", [1, 2, 30])
 @pytest.mark.parametrize("verdicts", [[], [True], [False]])
 def test_one_sided_marks_and_tiny_collections(count, verdicts):

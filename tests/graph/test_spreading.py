@@ -55,6 +55,11 @@ def test_wrong_labels_are_flagged_and_right_ones_are_not(seed):
     assert ((result.confidence >= 0) & (result.confidence <= 1)).all()
 
 
+def test_many_classes():
+    vectors, kinds = clusters(700, classes=70, spread=0.3)
+    assert spread(vectors, {row: str(row) for row in range(70)}).labels == [str(kind) for kind in kinds]
+
+
 def test_a_class_with_one_label_holds_its_own_against_one_with_many():
     vectors, kinds = clusters(300, classes=3, spread=1.3)
     given = dict.fromkeys(range(0, 120, 3), "many") | {1: "one", 2: "other"}

@@ -1,0 +1,1 @@
+"""The browser for a collection: a loopback HTTP API, and the page that uses it."""

@@ -1,0 +1,47 @@
+"""The routes put together, with errors as one line of JSON."""
+
+import mimetypes
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.web import images_api, labels_api, map_api, search_api
+from siamese_surf.web.guard import Guard
+from siamese_surf.web.site import Site, readable
+
+PAGE_FOLDER = Path(__file__).parent / "page"
+
+# Some Windows registries call scripts plain text, and browsers then refuse them as modules.
+mimetypes.add_type("text/javascript", ".js")
+
+
+def create_application(site: Site) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from a CDN.
+    application = FastAPI(
+        title="siamese-surf",
+        version=version("siamese-surf"),
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    application.state.site = site
+    application.add_middleware(Guard)
+    for module in (images_api, search_api, map_api, labels_api):
+        application.include_router(module.router, prefix="/api")
+    application.mount("/", StaticFiles(directory=PAGE_FOLDER, html=True))
+
+    @application.exception_handler(SiameseSurfError)
+    async def explain(request: Request, error: SiameseSurfError) -> JSONResponse:
+        return JSONResponse({"detail": readable(str(error))}, 400)
+
+    @application.exception_handler(RequestValidationError)
+    async def name_the_field(request: Request, error: RequestValidationError) -> JSONResponse:
+        first = error.errors()[0]
+        return JSONResponse({"detail": readable(f"{'.'.join(map(str, first['loc']))}: {first['msg']}")}, 422)
+
+    return application

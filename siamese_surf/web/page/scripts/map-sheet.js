@@ -1,0 +1,88 @@
+// One arrangement of one level of the map. A cell keeps its image for good, so going back shows the same picture.
+
+import * as api from "./api.js";
+import { clamp } from "./dom.js";
+
+const MAX_SIDE = 48;
+const MAX_SEEN = 5000;
+
+/** The cells under a view of `size` whose corner is at `origin`, and one more all round. Units are cells. */
+export function windowAt([x, y], [width, height]) {
+  const side = (length) => Math.min(Math.ceil(length) + 3, MAX_SIDE);
+  return { left: Math.floor(x) - 1, top: Math.floor(y) - 1, columns: side(width), rows: side(height) };
+}
+
+const grid = ({ left, top, rows, columns }, each) =>
+  Array.from({ length: rows }, (_, row) => Array.from({ length: columns }, (_, column) => each(left + column, top + row, row, column)));
+
+export class Sheet {
+  cells = new Map();
+  origin = [0, 0];
+
+  /** A sheet whose `image` lies under the point `at` of the view. */
+  static async open({ image, level, at, size }) {
+    const frame = windowAt([0, 0], size);
+    const [column, row] = [Math.floor(at[0]) - frame.left, Math.floor(at[1]) - frame.top];
+    const answer = await api.openMap({ image, level, row, column, rows: frame.rows, columns: frame.columns });
+    const sheet = Object.assign(new Sheet(), { level: answer.level, levelSizes: answer.level_sizes, focus: answer.focus });
+    sheet.#take(frame, answer);
+    // A level that does not fill the window is all there, and has edges.
+    sheet.isWhole = answer.cells.flat().includes(null);
+    sheet.cursor = [...sheet.cells.values()].find((cell) => cell.image.id === sheet.focus);
+    if (sheet.isWhole) sheet.origin = sheet.#bounds().map(([low, high], axis) => (low + high - size[axis]) / 2);
+    else sheet.origin = [sheet.cursor.x + 0.5 - at[0], sheet.cursor.y + 0.5 - at[1]];
+    return sheet;
+  }
+
+  at(x, y) {
+    return this.cells.get(`${x},${y}`);
+  }
+
+  within(frame) {
+    return grid(frame, (x, y) => this.at(x, y)).flat().filter(Boolean);
+  }
+
+  nearest([x, y]) {
+    const away = (cell) => Math.hypot(cell.x + 0.5 - x, cell.y + 0.5 - y);
+    return [...this.cells.values()].reduce((best, cell) => (away(cell) < away(best) ? cell : best));
+  }
+
+  moveBy(step, size) {
+    this.origin = this.origin.map((value, axis) => value + step[axis]);
+    if (!this.isWhole) return;
+    this.origin = this.#bounds().map(([low, high], axis) => clamp(this.origin[axis], low - size[axis] / 2, high - size[axis] / 2));
+  }
+
+  /** Ask for the cells of the window that have no image yet. Resolves to whether any came. */
+  async fill(size) {
+    const frame = windowAt(this.origin, size);
+    const present = this.within(frame);
+    if (this.isWhole || present.length === frame.rows * frame.columns) return false;
+    const cells = grid(frame, (x, y) => this.at(x, y)?.image.id ?? null);
+    const before = this.cells.size;
+    const seen = [...this.cells.values()].slice(-MAX_SEEN).map((cell) => cell.image.id);
+    if (!present.length) {
+      // Flung clear of everything placed: go on from the nearest image, as if it lay at the window's edge.
+      const { x, y, image } = this.nearest([frame.left + frame.columns / 2, frame.top + frame.rows / 2]);
+      const [row, column] = [clamp(y - frame.top, 0, frame.rows - 1), clamp(x - frame.left, 0, frame.columns - 1)];
+      cells[row][column] = image.id;
+      this.#place(frame.left + column, frame.top + row, image);
+    }
+    this.#take(frame, await api.extendMap({ level: this.level, cells, seen }));
+    return this.cells.size > before;
+  }
+
+  #take(frame, { cells, images }) {
+    const described = new Map(images.map((image) => [image.id, image]));
+    grid(frame, (x, y, row, column) => this.#place(x, y, described.get(cells[row][column])));
+  }
+
+  #place(x, y, image) {
+    if (image && !this.at(x, y)) this.cells.set(`${x},${y}`, { x, y, image });
+  }
+
+  #bounds() {
+    const cells = [...this.cells.values()];
+    return [cells.map(({ x }) => x), cells.map(({ y }) => y)].map((values) => [Math.min(...values), Math.max(...values) + 1]);
+  }
+}

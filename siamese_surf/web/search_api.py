@@ -1,0 +1,94 @@
+"""Search, relevance feedback and duplicates."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Depends, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
+
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.graph.collection import rows_of
+from siamese_surf.graph.feedback import refine_ranking
+from siamese_surf.images import load_image
+from siamese_surf.index.results import Duplicate, Match
+from siamese_surf.reports import wording
+from siamese_surf.web import queries
+from siamese_surf.web.images_api import indexed_picture
+from siamese_surf.web.site import CurrentSite, ImageId, Json
+
+DEFAULT_RESULTS = 50
+MAX_RESULTS = 500
+MAX_MARKS = 1000
+GROUPS_PER_PAGE = 40
+
+Share = Annotated[float, Query(ge=0, le=1)]
+Count = Annotated[int, Query(ge=1, le=MAX_RESULTS)]
+
+router = APIRouter()
+
+
+async def _box(x0: Share = 0, y0: Share = 0, x1: Share = 1, y1: Share = 1) -> queries.Box:
+    return x0, y0, x1, y1
+
+
+SearchBox = Annotated[queries.Box, Depends(_box)]
+
+
+@router.post("/search")
+async def search_upload(site: CurrentSite, request: Request, box: SearchBox, top: Count = DEFAULT_RESULTS) -> Json:
+    """The body is the bytes of an image file."""
+    async with site.search_turns:
+        load = partial(load_image, await request.body())
+        return await run_in_threadpool(queries.search, site, load, box, top)
+
+
+@router.get("/images/{image}/search")
+async def search_indexed(site: CurrentSite, image: ImageId, box: SearchBox, top: Count = DEFAULT_RESULTS) -> Json:
+    async with site.search_turns:
+        load = partial(indexed_picture, await run_in_threadpool(site.record, image))
+        return await run_in_threadpool(queries.search, site, load, box, top)
+
+
+class Marks(BaseModel, extra="forbid"):
+    embedding: list[Annotated[float, Field(ge=-2, le=2)]]
+    right: list[ImageId] = Field([], max_length=MAX_MARKS)
+    wrong: list[ImageId] = Field([], max_length=MAX_MARKS)
+    top: int = Field(DEFAULT_RESULTS, ge=1, le=MAX_RESULTS)
+
+
+@router.post("/feedback")
+def feedback(site: CurrentSite, marks: Marks) -> Json:
+    """Rank again, from the query's embedding and all the marks so far."""
+    snapshot = site.collection.snapshot()
+    if len(marks.embedding) != site.store.dimensions:
+        raise SiameseSurfError(f"the embedding must have {site.store.dimensions} values, as a search returns it")
+    verdicts = dict.fromkeys(marks.right, True) | dict.fromkeys(marks.wrong, False)
+    rows, is_right = rows_of(snapshot.ids, verdicts), np.array(list(verdicts.values()), bool)
+    query = np.array(marks.embedding, np.float32)
+    refined = refine_ranking(snapshot.embeddings, query, rows[rows >= 0], is_right[rows >= 0])
+    return {
+        "results": site.describe(snapshot.ids[refined.ranking[: marks.top]].tolist()),
+        "questions": site.describe(snapshot.ids[refined.questions].tolist()),
+        "doubted": snapshot.ids[refined.doubted].tolist(),
+    }
+
+
+@router.get("/duplicates")
+def duplicates(site: CurrentSite, start: Annotated[int, Query(ge=0)] = 0) -> Json:
+    """A page of groups, each with its best copy first. The first call after a change examines the whole index."""
+    groups = site.duplicates.get(site.store.revision, site.index.duplicates)
+    page = []
+    for group in groups[start : start + GROUPS_PER_PAGE]:
+        best = group.members[0].match
+        page.append([_member(member, best) for member in group.members])
+    return {"total": len(groups), "groups": page}
+
+
+def _member(member: Duplicate, best: Match) -> Json:
+    # Turned round, a copy is a result for the best copy as the query.
+    transform = member.match.transform
+    as_result = replace(member.match, transform=transform.inverse() if transform and member.match is not best else None)
+    return queries.describe_match(as_result, best.size) | {"relation": wording.relation(member, member.match is best)}

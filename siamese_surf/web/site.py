@@ -1,0 +1,62 @@
+"""What all requests share."""
+
+import os
+from typing import Annotated, Any
+
+from anyio import Semaphore
+from fastapi import Depends, HTTPException, Request
+from pydantic import Field
+
+from siamese_surf.graph.collection import Collection, Latest
+from siamese_surf.index import Index
+from siamese_surf.index.results import DuplicateGroup
+from siamese_surf.index.store import Record
+from siamese_surf.parallel import core_count
+from siamese_surf.reports.wording import image_name
+
+ImageId = Annotated[int, Field(ge=0, lt=2**63)]
+Json = dict[str, Any]
+
+
+class Site:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.store = index.store
+        self.collection = Collection(self.store)
+        self.duplicates: Latest[list[DuplicateGroup]] = Latest()
+        # Searches beyond one a core would only hold their uploads in memory while they wait.
+        self.search_turns = Semaphore(core_count())
+
+    def record(self, image: int) -> Record:
+        record = self.store.record(image)
+        if record is None:
+            raise not_in_index(image)
+        return record
+
+    def describe(self, ids: list[int]) -> list[Json]:
+        return [describe(record) for record in self.store.records(ids)]
+
+
+def describe(record: Record) -> Json:
+    return {
+        "id": record.id,
+        "name": readable(image_name(record.path.name, record.page)),
+        "path": readable(record.path),
+        "size": record.size,
+    }
+
+
+def readable(text: str | os.PathLike[str]) -> str:
+    """A file's name need not be valid text, and JSON must be."""
+    return os.fspath(text).encode(errors="replace").decode()
+
+
+def not_in_index(image: int) -> HTTPException:
+    return HTTPException(404, f"image {image} is not in the index; it may have been changed or removed")
+
+
+async def _site(request: Request) -> Site:
+    return request.app.state.site
+
+
+CurrentSite = Annotated[Site, Depends(_site)]
