@@ -79,7 +79,7 @@ def _column_groups(batches: Iterable[EmbeddingBatch]) -> Iterator[dict[str, np.n
     """Batches of any size, gathered into groups of a size that suits both formats."""
     gathered: dict[str, list[Any]] = {}
     for batch in batches:
-        named = vars(batch) | {"paths": map(os.fspath, batch.paths)}
+        named = vars(batch) | {"paths": [os.fspath(path) for path in batch.paths]}
         for name, column in named.items():
             if column is not None:
                 gathered.setdefault(name, []).extend(column)
@@ -139,7 +139,7 @@ def _write_parquet(path: Path, groups: Iterable[dict[str, np.ndarray]]) -> int:
 
 
 def _read_npz(path: Path) -> dict[str, np.ndarray]:
-    with np.lib.npyio.NpzFile(path, allow_pickle=False) as archive:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
         return dict(archive)
 
 

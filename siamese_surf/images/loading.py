@@ -74,7 +74,7 @@ def load_image(source: ImageSource, max_side: MaxSide = None, page: int = 0) -> 
     Raises ImageError, whose message is the file's path, a colon and the cause.
     """
     if isinstance(source, Page):
-        source, page = source.path, source.number
+        return load_image(source.path, max_side, source.number)
     if isinstance(source, np.ndarray) and source.dtype == np.uint8 and source.shape[2:] == (3,) and source.size:
         source = Picture(np.ascontiguousarray(source), (source.shape[1], source.shape[0]))
     if isinstance(source, Picture):

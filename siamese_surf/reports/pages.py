@@ -86,7 +86,7 @@ def _search_section(store: Store, number: int, answer: Answer[Page]) -> Section:
 
 
 def _group_section(store: Store, number: int, group: DuplicateGroup) -> Section:
-    cards = []
+    cards: list[Card] = []
     for position, member in enumerate(group.members):
         match = member.match
         card = _card(store, match, wording.relation(member, position == 0))
