@@ -58,6 +58,12 @@ def all_suites(tuning: bool = False) -> list[Suite]:
     ]
 
 
+def altered_suite(name: str, originals: Path, count: int = 100) -> Suite:
+    """The `hard` alterations of images in any folder."""
+    outside = data_folder() / "objects" / "train"
+    return _suite(name, (originals,), "hard", [_make_queries(name, originals, outside, False, f"--count={count}")])
+
+
 def link_all(files: list[Path], folder: Path) -> Path:
     folder.mkdir(exist_ok=True)
     for file in files:

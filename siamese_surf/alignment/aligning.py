@@ -1,21 +1,17 @@
 """Align two images, or say that nothing aligns them."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from siamese_surf.alignment.agreement import measure_agreement
-from siamese_surf.alignment.fitting import Fit, fit_features
-from siamese_surf.alignment.overlay import refine_overlay
+from siamese_surf.alignment.evidence import Evidence, examine
 from siamese_surf.alignment.transform import Transform
 from siamese_surf.alignment.view import View, extract_features
-from siamese_surf.images import ImageSource, Picture, load_image
+from siamese_surf.images import ImageSource, load_image
 
-SIDE = 640
-KEYPOINTS = 1200
-MIN_AGREEMENT = 0.4
-MIN_INLIERS = 4
-CONVINCING_SUPPORT = 20
+# The longest side and the keypoints of each attempt. The second finds a small detail of a large image.
+ATTEMPTS = ((640, 1200), (2048, 6000))
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,31 +22,28 @@ class Alignment:
     """(inliers, 2) matched keypoints, in pixels of the full size."""
     query_points: np.ndarray
 
+    @classmethod
+    def from_evidence(cls, evidence: Evidence | None) -> Self | None:
+        if evidence is None or not evidence.is_aligned:
+            return None
+        return cls(evidence.transform, evidence.fit.inliers, evidence.fit.found_points, evidence.fit.query_points)
 
-def align(found: ImageSource | Picture, query: ImageSource | Picture) -> Alignment | None:
+
+def align(found: ImageSource, query: ImageSource) -> Alignment | None:
     """Where `found` lies in `query`, mirrored or not. None if no map can be trusted."""
-    pictures = load_image(found, SIDE), load_image(query, SIDE)
-    return align_views(*(View(p, extract_features(p.grey, p.size, SIDE, KEYPOINTS, None)) for p in pictures))
-
-
-def fit_views(found: View, query: View) -> list[Fit]:
-    """The best map to the query and the best to its mirror image, the better first."""
-    direct, mirrored = fit_features(found.features, query.features), fit_features(found.features, query.mirrored_features)
-    fits = [fit for fit in (direct, mirrored and mirrored.unmirrored()) if fit]
-    return sorted(fits, key=lambda fit: -fit.support)
+    first, second = (_view(source, *ATTEMPTS[0]) for source in (found, query))
+    alignment = align_views(first, second)
+    if alignment or max(*first.picture.size, *second.picture.size) <= ATTEMPTS[0][0]:
+        return alignment
+    if first.picture.size[0] * first.picture.size[1] > second.picture.size[0] * second.picture.size[1]:
+        return align_views(_view(found, *ATTEMPTS[1]), second)
+    return align_views(first, _view(query, *ATTEMPTS[1]))
 
 
 def align_views(found: View, query: View) -> Alignment | None:
-    for fit in fit_views(found, query):
-        if fit.inliers < MIN_INLIERS:
-            continue
-        overlay = refine_overlay(found.whole, query.content, fit.matrix)
-        if overlay and measure_agreement(overlay.cells).share > MIN_AGREEMENT:
-            matrix = overlay.matrix
-        elif fit.support > CONVINCING_SUPPORT:
-            matrix = fit.matrix
-        else:
-            continue
-        transform = Transform.from_matrix(matrix, fit.found_points.mean(0))
-        return Alignment(transform, fit.inliers, fit.found_points, fit.query_points)
-    return None
+    return Alignment.from_evidence(examine(found, query))
+
+
+def _view(source: ImageSource, side: int, keypoints: int) -> View:
+    picture = load_image(source, side)
+    return View(picture, extract_features(picture.grey, picture.size, side, keypoints, None))

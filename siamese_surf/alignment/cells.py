@@ -56,7 +56,7 @@ def _gather(a: np.ndarray, b: np.ndarray, left: int, top: int, right: int, botto
             bx, by = (b[y, x + one] - b[y, x - one]) / float32(2), (b[y + one, x] - b[y - one, x]) / float32(2)
             samples[A, count], samples[AX, count], samples[AY, count] = a[y, x], ax, ay
             samples[B, count], samples[BX, count], samples[BY, count] = b[y, x], bx, by
-            count += uint64(not np.isnan(ax + ay + bx + by))
+            count += uint64(not np.isnan(a[y, x] + ax + ay + b[y, x] + bx + by))
     return int(count)
 
 

@@ -113,7 +113,9 @@ def _least_squares(table: np.ndarray, rows: np.ndarray, prior: np.ndarray) -> np
         weight = table[row, WEIGHT] / table[row, TOLERANCE] ** 2
         for column in range(4):
             for axis in range(2):
-                moments[column, axis] += weight * (table[row, column] - means[column]) * (table[row, axis] - means[axis])
+                moments[column, axis] += (
+                    weight * (table[row, column] - means[column]) * (table[row, axis] - means[axis])
+                )
     pull = PRIOR_WEIGHT / (prior[0, 0] ** 2 + prior[1, 0] ** 2)
     xx, xy, yy = moments[0, 0] + pull, moments[0, 1], moments[1, 1] + pull
     matrix = np.eye(3)

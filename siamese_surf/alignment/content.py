@@ -3,46 +3,67 @@
 import cv2
 import numpy as np
 
-from siamese_surf.alignment.transform import Size, project, resizing, size_of
-from siamese_surf.images import shrink
+from siamese_surf.alignment.polygons import area
+from siamese_surf.alignment.transform import corners, project, resizing, size_of
+from siamese_surf.images import Picture, shrink
 
 SIDE = 160
-COLOUR_TOLERANCE = 10
-BLACK = 14
+COLOUR_TOLERANCE = 9
+NOISE_TOLERANCES = 4
+BLACK = 16
 MIN_SHARE = 0.2
+MIN_INNER_SHARE = 0.25
 MAX_SHARE = 0.985
+PLAIN_RIM_SHARE = 0.6
+RIM_WIDTH = 3
 
 
-def content_outline(pixels: np.ndarray, size: Size) -> np.ndarray | None:
-    """The convex (N, 2) outline of the content, in pixels of the full `size`. None where there are no margins."""
-    small = shrink(pixels, SIDE)
-    corner_colours = small[[0, 0, -1, -1], [0, -1, 0, -1]].astype(np.int16)
+def content_outline(picture: Picture) -> np.ndarray | None:
+    """The convex (N, 2) outline of the content, at full size. None where there are no margins."""
+    small = shrink(picture.pixels, SIDE)
+    if min(small.shape[:2]) < 4 * RIM_WIDTH:
+        return None
+    outline = _inside_fill(small)
+    # A picture that was warped on black and then laid on another colour has two margins.
+    inner = _inside_black(small, corners(size_of(small)) if outline is None else outline)
+    outline = outline if inner is None else inner
+    if outline is None or area(outline) > MAX_SHARE * small.shape[0] * small.shape[1]:
+        return None
+    return project(resizing(size_of(small), picture.size), outline)
+
+
+def _inside_fill(small: np.ndarray) -> np.ndarray | None:
+    corner_colours = small[[0, 0, -1, -1], [0, -1, 0, -1]]
     fill = np.median(corner_colours, axis=0)
-    if (np.abs(corner_colours - fill).max(1) <= COLOUR_TOLERANCE).sum() < 3:
+    if (np.abs(corner_colours - fill).max(1) <= 2 * COLOUR_TOLERANCE).sum() < 3:
         return None
-    is_content = cv2.inRange(small, fill - COLOUR_TOLERANCE, fill + COLOUR_TOLERANCE) == 0
-    outline = _hull(is_content, speck=2)
-    if outline is not None and fill.max() > BLACK:
-        outline = _without_black_margin(small, is_content, outline)
-    if outline is None or not MIN_SHARE < cv2.contourArea(outline) / is_content.size < MAX_SHARE:
-        return None
-    return project(resizing(size_of(small), size), outline)
+    rim = np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]])
+    plain = rim[np.abs(rim - fill).max(1) <= 2 * COLOUR_TOLERANCE]
+    fill = np.median(plain, axis=0)
+    tolerance = COLOUR_TOLERANCE + NOISE_TOLERANCES * np.median(np.abs(plain - fill))
+    outline = _hull(cv2.inRange(small, fill - tolerance, fill + tolerance) == 0)
+    # A small mark on a blank page is no picture with margins: the blank belongs to it.
+    is_large = area(outline) > (MIN_SHARE / 2 if fill.max() < BLACK else MIN_SHARE) * small.shape[0] * small.shape[1]
+    return outline if is_large else None
 
 
-def _without_black_margin(small: np.ndarray, is_content: np.ndarray, outline: np.ndarray) -> np.ndarray:
-    """A picture that was warped on black and then laid on another colour has two margins."""
+def _inside_black(small: np.ndarray, outline: np.ndarray) -> np.ndarray | None:
+    polygon = np.rint(outline).astype(np.int32)
+    inside = cv2.fillConvexPoly(np.zeros(small.shape[:2], np.uint8), polygon, 1)
+    cv2.polylines(inside, [polygon], True, 0, 2 * RIM_WIDTH - 1)
+    rim = cv2.polylines(np.zeros_like(inside), [polygon], True, 1, 2 * RIM_WIDTH + 3) & inside
     is_black = cv2.inRange(small, np.zeros(3), np.full(3, float(BLACK))) > 0
-    rim = cv2.polylines(np.zeros(is_black.shape, np.uint8), [outline.astype(np.int32)], True, 1, 5) & is_content
-    if not rim.any() or is_black[rim > 0].mean() < 0.35:
-        return outline
-    inner = _hull(is_content & ~is_black, speck=3)
-    return outline if inner is None else inner
+    if is_black[rim > 0].sum() <= PLAIN_RIM_SHARE * rim.sum():
+        return None
+    inner = _hull((inside > 0) & ~is_black)
+    return inner if area(inner) > MIN_INNER_SHARE * area(outline) else None
 
 
-def _hull(mask: np.ndarray, speck: int) -> np.ndarray | None:
+def _hull(mask: np.ndarray) -> np.ndarray:
+    """Around the marked pixels, specks apart."""
     marks = mask.astype(np.uint8)
-    # Even kernels shift an opening, so erode and dilate about opposite anchors.
-    square = np.ones((speck, speck), np.uint8)
-    marks = cv2.dilate(cv2.erode(marks, square, anchor=(0, 0)), square, anchor=(speck - 1, speck - 1))
+    marks &= cv2.boxFilter(marks, -1, (5, 5), normalize=False) >= 7
     contours, _ = cv2.findContours(marks, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return cv2.convexHull(np.concatenate(contours))[:, 0].astype(np.float32) if contours else None
+    if not contours:
+        return np.empty((0, 2))
+    return cv2.approxPolyDP(cv2.convexHull(np.concatenate(contours)), 0.6, True)[:, 0].astype(float)

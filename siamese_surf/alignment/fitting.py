@@ -17,6 +17,8 @@ MIN_INLIERS_FOR_PERSPECTIVE = 12
 PERSPECTIVE_GAIN = 1.08
 PERSPECTIVE_ROUNDS = 3
 MAX_STRETCH = 4.0
+ALIKE_SIMILARITY = 0.93
+MAX_COMPARED_INLIERS = 200
 FLIP = np.diag([-1.0, 1, 1])
 
 
@@ -30,6 +32,12 @@ class Fit:
     query_points: np.ndarray
     support: float = 0.0
     """The inliers, each counted by how distinctive its match is."""
+    variety: float = 0.0
+    """How many of the inliers look different from each other. A grid of dots has many inliers, and no variety."""
+
+    @classmethod
+    def without_keypoints(cls, matrix: np.ndarray) -> "Fit":
+        return cls(matrix, np.empty((0, 2)), np.empty((0, 2)))
 
     @property
     def inliers(self) -> int:
@@ -56,17 +64,23 @@ def fit_features(found: Features, query: Features) -> Fit | None:
     rows = table[inliers]
     if not is_plausible(matrix, rows[:, :2]):
         return None
-    return Fit(matrix, rows[:, :2], rows[:, 2:4], float(rows[:, consensus.WEIGHT].sum()))
+    variety = _variety(found.descriptors[matches.found[inliers[:MAX_COMPARED_INLIERS]]])
+    return Fit(matrix, rows[:, :2], rows[:, 2:4], float(rows[:, consensus.WEIGHT].sum()), variety)
 
 
 def is_plausible(matrix: np.ndarray, points: np.ndarray) -> bool:
     """Whether a camera could do this to the (N, 2) points: no horizon among them, and no collapse onto a line."""
     depths = points @ matrix[2, :2] + matrix[2, 2]
+    depths *= np.sign(depths[0])
     if not 0 < depths.max() < MAX_STRETCH * depths.min():
         return False
     linear = local_linear_map(matrix, points.mean(0))
     area = abs(linear[0, 0] * linear[1, 1] - linear[0, 1] * linear[1, 0])
     return bool((linear**2).sum() < (MAX_STRETCH + 1 / MAX_STRETCH) * area)
+
+
+def _variety(descriptors: np.ndarray) -> float:
+    return float((1 / (descriptors @ descriptors.T > ALIKE_SIMILARITY).sum(1).clip(1)).sum())
 
 
 def _tabulate(found: Features, query: Features, matches: Matches) -> np.ndarray:

@@ -8,19 +8,20 @@ import numpy as np
 
 from siamese_surf.alignment.cells import AX, AY, A, B, Cells, measure_cells
 from siamese_surf.alignment.fitting import is_plausible
+from siamese_surf.alignment.polygons import area, part_inside
 from siamese_surf.alignment.pyramid import Pyramid
-from siamese_surf.alignment.transform import corners, local_linear_map, project
+from siamese_surf.alignment.transform import local_linear_map, project
 from siamese_surf.compiled import kernel
 
 MIN_OVERLAP_PIXELS = 20 * 20
 MAX_OVERLAP_PIXELS = 180 * 180
 COARSEST_PIXELS = 32 * 32
-CELLS_ACROSS = 12
+CELLS_ACROSS = 16
 MIN_CELL_SIDE = 6
 MAX_STEPS = 5
 SETTLED_PIXELS = 0.15
-# Below this at a coarse level, finer ones cannot save the map.
-HOPELESS_CORRELATION = 0.25
+HOPEFUL_CORRELATION = 0.8
+HOPEFUL_SHARE = 0.08
 NEGLIGIBLE_PERSPECTIVE_PIXELS = 0.4
 NOISE_VARIANCE = 2.0
 
@@ -32,6 +33,12 @@ class Overlay:
     overlap: np.ndarray
     """(N, 2): the outline of the part of the found image that the query shows."""
     cells: Cells
+    found_colours: np.ndarray
+    """(cells, 3)."""
+    query_colours: np.ndarray
+    found_cover: float
+    """The share of the found image that lies in the overlap."""
+    query_cover: float
 
 
 def refine_overlay(found: Pyramid, query: Pyramid, matrix: np.ndarray) -> Overlay | None:
@@ -39,38 +46,50 @@ def refine_overlay(found: Pyramid, query: Pyramid, matrix: np.ndarray) -> Overla
     overlap = overlap_outline(found, query, matrix)
     if overlap is None:
         return None
-    area, zoom = cv2.contourArea(overlap), _zoom(matrix, overlap)
-    finest = min(found.resolution, query.resolution * zoom, math.sqrt(MAX_OVERLAP_PIXELS / area))
-    if area * finest**2 < MIN_OVERLAP_PIXELS:
+    overlap_area, zoom = area(overlap), _zoom(matrix, overlap)
+    finest = min(found.resolution, query.resolution * zoom, math.sqrt(MAX_OVERLAP_PIXELS / overlap_area))
+    if overlap_area * finest**2 < MIN_OVERLAP_PIXELS:
         return None
-    octaves = max(0, int(math.log(area * finest**2 / COARSEST_PIXELS, 4)))
+    octaves = max(0, int(math.log(overlap_area * finest**2 / COARSEST_PIXELS, 4)))
     for octave in range(octaves, -1, -1):
-        matrix, cells, correlation = _refine_at(found, query, matrix, overlap, finest / 2**octave)
+        matrix, cells, points = _refine_at(found, query, matrix, overlap, finest / 2**octave)
         overlap = overlap_outline(found, query, matrix)
-        if overlap is None or correlation < HOPELESS_CORRELATION:
+        if overlap is None or not len(points) or _is_hopeless(cells):
             return None
-    return Overlay(_without_needless_perspective(matrix, overlap, finest), overlap, cells)
+    cell_resolution = 1.5 * math.sqrt(len(points) / area(overlap))
+    return Overlay(
+        _without_needless_perspective(matrix, overlap, finest),
+        overlap,
+        cells,
+        found.colours_at(points, cell_resolution),
+        query.colours_at(project(matrix, points), cell_resolution / zoom),
+        area(overlap) / area(found.outline),
+        area(project(matrix, overlap)) / area(query.outline),
+    )
 
 
 def overlap_outline(found: Pyramid, query: Pyramid, matrix: np.ndarray) -> np.ndarray | None:
-    """The convex (N, 2) float32 part of the found image that lands on the query's content, if any."""
-    frame = corners(found.size)
-    if not is_plausible(matrix, frame):
-        return None
-    _, shared = cv2.intersectConvexConvex(project(matrix, frame).astype(np.float32), query.outline.astype(np.float32))
-    if shared is None or len(shared) < 3:
-        return None
-    outline = project(np.linalg.inv(matrix), shared.reshape(-1, 2)).astype(np.float32)
-    return outline if cv2.contourArea(outline) > 1 else None
+    """The convex (N, 2) part of the found image that lands on the query's content, if any."""
+    outline = part_inside(found.outline, matrix, query.outline)
+    return outline if area(outline) > 1 and is_plausible(matrix, outline) else None
 
 
 def _zoom(matrix: np.ndarray, overlap: np.ndarray) -> float:
     return math.sqrt(abs(np.linalg.det(local_linear_map(matrix, overlap.mean(0)))))
 
 
+def _is_hopeless(cells: Cells) -> bool:
+    """Too few cells correlate for a finer level to save the map. A fine pattern shows nothing yet, and may go on."""
+    moments = cells.covariances
+    is_textured = moments[:, A, A] > 4 * NOISE_VARIANCE
+    correlates = moments[:, A, B] > HOPEFUL_CORRELATION * np.sqrt(moments[:, A, A] * moments[:, B, B])
+    return bool((correlates & is_textured).sum() < HOPEFUL_SHARE * is_textured.sum())
+
+
 def _refine_at(
     found: Pyramid, query: Pyramid, matrix: np.ndarray, overlap: np.ndarray, resolution: float
-) -> tuple[np.ndarray, Cells, float]:
+) -> tuple[np.ndarray, Cells, np.ndarray]:
+    """The better map, the cells under it, and their (N, 2) centres at full size."""
     level = found.level(resolution)
     query_level = query.level(level.from_full_size[0, 0] / _zoom(matrix, overlap))
     outline = project(level.from_full_size, overlap)
@@ -79,35 +98,34 @@ def _refine_at(
     window = np.ascontiguousarray(level.pixels[top:bottom, left:right])
     to_window = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ level.from_full_size
     warp = query_level.from_full_size @ matrix @ np.linalg.inv(to_window)
-    side = max(MIN_CELL_SIDE, round(math.sqrt(cv2.contourArea(outline.astype(np.float32))) / CELLS_ACROSS))
+    side = max(MIN_CELL_SIDE, round(math.sqrt(area(outline)) / CELLS_ACROSS))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     for _ in range(MAX_STEPS):
         warped = cv2.warpPerspective(query_level.pixels, warp, window.shape[::-1], flags=flags, borderValue=math.nan)
         cells = measure_cells(window, warped, side)
-        normal, gradient, correlation = _normal_equations(cells, max(window.shape))
-        step = np.linalg.solve(normal, gradient)
+        step = np.linalg.solve(*_normal_equations(cells, max(window.shape)))
         warp = warp @ _undoing(step, max(window.shape))
         if np.abs(step).max() < SETTLED_PIXELS:
             break
-    return np.linalg.inv(query_level.from_full_size) @ warp @ to_window, cells, correlation
+    return (
+        np.linalg.inv(query_level.from_full_size) @ warp @ to_window,
+        cells,
+        project(np.linalg.inv(to_window), cells.centres),
+    )
 
 
 @kernel
-def _normal_equations(cells: Cells, extent: int) -> tuple[np.ndarray, np.ndarray, float]:
-    """For the eight parameters of a small homography, in pixels, and the mean correlation of the textured cells.
+def _normal_equations(cells: Cells, extent: int) -> tuple[np.ndarray, np.ndarray]:
+    """For the eight parameters of a small homography, in pixels.
 
     Every cell has its own gain and noise, so that a stamp, a glare or a covered part has little say.
     """
     normal, gradient = np.diag(np.array([1.0, 1, 1, 1, 1, 1, 4, 4])), np.zeros(8)
     along_x, along_y = np.zeros(8), np.zeros(8)
-    correlation_sum, texture_sum = 0.0, 1e-9
     for cell in range(len(cells.areas)):
         moments = cells.covariances[cell]
         variance_a, variance_b = moments[A, A] + NOISE_VARIANCE, moments[B, B] + NOISE_VARIANCE
         correlation = moments[A, B] / np.sqrt(variance_a * variance_b)
-        texture = moments[A, A] / (variance_a + 10 * NOISE_VARIANCE)
-        correlation_sum += texture * max(correlation, 0) ** 2
-        texture_sum += texture
         if correlation <= 0:
             continue
         gain = np.sqrt(variance_b / variance_a)
@@ -122,7 +140,7 @@ def _normal_equations(cells: Cells, extent: int) -> tuple[np.ndarray, np.ndarray
             with_y = weight * (along_x[i] * moments[AX, AY] + along_y[i] * moments[AY, AY])
             for j in range(8):
                 normal[i, j] += with_x * along_x[j] + with_y * along_y[j]
-    return normal, gradient, correlation_sum / texture_sum
+    return normal, gradient
 
 
 def _undoing(step: np.ndarray, extent: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A grey image at any resolution, ready to be compared with another."""
+"""An image at any resolution, ready to be compared with another."""
 
 import math
 from typing import NamedTuple
@@ -6,7 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from siamese_surf.alignment.transform import Size, corners, project, resizing, size_of
+from siamese_surf.alignment.transform import corners, project, resizing, size_of
+from siamese_surf.images import Picture
 
 LEVELS_PER_OCTAVE = 4
 SMOOTHING = 0.8
@@ -21,25 +22,34 @@ class Level(NamedTuple):
 
 
 class Pyramid:
-    """Levels are made when first asked for."""
+    """Levels are made when first asked for. A resolution is in pixels for each pixel of the full size."""
 
-    def __init__(self, grey: np.ndarray, size: Size, content: np.ndarray | None = None) -> None:
-        self.size = size
-        self.outline = corners(size) if content is None else content
-        self.resolution = max(grey.shape) / max(size)
-        """Pixels that we have for each pixel of the full size."""
+    def __init__(self, picture: Picture, content: np.ndarray | None = None) -> None:
+        self.size = picture.size
+        self.outline = corners(picture.size) if content is None else content
+        self.resolution = max(picture.grey.shape) / max(picture.size)
         self._has_margins = content is not None
-        self._octaves = {0: grey}
+        self._greys, self._colours = {0: picture.grey}, {0: picture.pixels}
         self._levels: dict[int, Level] = {}
 
     def level(self, resolution: float) -> Level:
-        step = max(0, round(LEVELS_PER_OCTAVE * math.log2(self.resolution / resolution)))
+        step = self._step(resolution)
         if step not in self._levels:
             self._levels[step] = self._make_level(step)
         return self._levels[step]
 
+    def colours_at(self, points: np.ndarray, resolution: float) -> np.ndarray:
+        """(N, 2) points at full size -> (N, 3) mean colours around them."""
+        pixels = _reduced(self._colours, self._step(resolution))
+        places = project(resizing(self.size, size_of(pixels)), points).astype(np.float32)[None]
+        colours = cv2.remap(pixels, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return colours[0].astype(float)
+
+    def _step(self, resolution: float) -> int:
+        return max(0, round(LEVELS_PER_OCTAVE * math.log2(self.resolution / resolution)))
+
     def _make_level(self, step: int) -> Level:
-        grey = self._resized(self._octave(step // LEVELS_PER_OCTAVE), step)
+        grey = _reduced(self._greys, step)
         pixels = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), SMOOTHING)
         from_full_size = resizing(self.size, size_of(grey))
         if self._has_margins:
@@ -48,11 +58,11 @@ class Pyramid:
             pixels[cv2.erode(inside, np.ones((3, 3), np.uint8)) == 0] = np.nan
         return Level(pixels, from_full_size)
 
-    def _octave(self, octave: int) -> np.ndarray:
-        if octave not in self._octaves:
-            self._octaves[octave] = self._resized(self._octave(octave - 1), octave * LEVELS_PER_OCTAVE)
-        return self._octaves[octave]
 
-    def _resized(self, grey: np.ndarray, step: int) -> np.ndarray:
-        width, height = (max(1, round(side / 2 ** (step / LEVELS_PER_OCTAVE))) for side in size_of(self._octaves[0]))
-        return cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
+def _reduced(by_step: dict[int, np.ndarray], step: int) -> np.ndarray:
+    """Each image comes from the whole octave above it, which is kept for the next."""
+    if step not in by_step:
+        source = _reduced(by_step, (step - 1) // LEVELS_PER_OCTAVE * LEVELS_PER_OCTAVE)
+        size = [max(1, round(side / 2 ** (step / LEVELS_PER_OCTAVE))) for side in size_of(by_step[0])]
+        by_step[step] = cv2.resize(source, size, interpolation=cv2.INTER_AREA)
+    return by_step[step]

@@ -32,10 +32,6 @@ class View:
         return self.features.mirrored()
 
     @cached_property
-    def whole(self) -> Pyramid:
-        return Pyramid(self.picture.grey, self.picture.size)
-
-    @cached_property
     def content(self) -> Pyramid:
-        """Without plain margins, which in a query are no part of the picture."""
-        return Pyramid(self.picture.grey, self.picture.size, content_outline(self.picture.pixels, self.picture.size))
+        """The pixels without plain margins, which are no part of the picture."""
+        return Pyramid(self.picture, content_outline(self.picture))

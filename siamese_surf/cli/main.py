@@ -28,6 +28,7 @@ COMMANDS = {
     "export": "write a model as ONNX",
     "evaluate": "measure retrieval on MNIST or a folder",
     "compare": "measure classical methods beside this one",
+    "pedestrians": "test the epsilon filter on two classes under impulse noise",
 }
 LIGHTNING_COMMANDS = {
     "fit": "train a model",

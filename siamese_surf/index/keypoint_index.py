@@ -56,6 +56,7 @@ class KeypointIndex:
     def __init__(self, lists: faiss.IndexIVF, ids: np.ndarray) -> None:
         self._lists = lists
         self._ids = frozenset(ids.tolist())
+        lists.nprobe = PROBED_LISTS
 
     @classmethod
     def open(cls, store: Store) -> Self:
@@ -67,14 +68,15 @@ class KeypointIndex:
                 _save(store, lists, contents)
         return cls(lists, ids)
 
-    def candidates(self, query: Features, limit: int, probes: int = PROBED_LISTS) -> list[Candidate]:
-        """The images that the keypoints vote for, the best first."""
-        if not len(query):
-            return []
-        parameters = faiss.SearchParametersIVF(nprobe=probes)
-        distances, labels = self._lists.search(query.descriptors, NEIGHBOURS, params=parameters)
-        candidates = count_votes(query, distances, labels, 2 * limit)
-        return [candidate for candidate in candidates if candidate.id in self._ids][:limit]
+    def candidates(self, query: Features, limit: int) -> list[Candidate]:
+        """The images that the keypoints or their mirror images vote for, the best first."""
+        votes: dict[int, float] = {}
+        for features in (query, query.mirrored()) if len(query) else ():
+            distances, labels = self._lists.search(features.descriptors, NEIGHBOURS)
+            for candidate in count_votes(features, distances, labels, 2 * limit):
+                if candidate.id in self._ids:
+                    votes[candidate.id] = max(candidate.votes, votes.get(candidate.id, 0))
+        return [Candidate(*pair) for pair in sorted(votes.items(), key=lambda pair: -pair[1])[:limit]]
 
 
 def update_keypoint_index(store: Store) -> None:

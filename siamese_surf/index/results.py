@@ -16,7 +16,7 @@ class Match:
     page: int
     size: Size
     score: float
-    """From 0 to 1, and above 0.5 exactly when verified."""
+    """From 0.75 to 1 verified, from 0.5 partly aligned, below that only alike."""
     verified: bool
     """This very picture is in the query."""
     inliers: int

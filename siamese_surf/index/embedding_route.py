@@ -1,0 +1,103 @@
+"""The embedding route of a search: the network proposes images, and correction and the pixels decide among them."""
+
+import cv2
+import numpy as np
+
+from siamese_surf.alignment.correction import warp_onto
+from siamese_surf.alignment.evidence import examine, examine_frame
+from siamese_surf.alignment.frames import Frame, own_frame
+from siamese_surf.alignment.insets import inset_frame
+from siamese_surf.alignment.palette import palette, palette_likeness
+from siamese_surf.alignment.polygons import part_inside
+from siamese_surf.alignment.transform import project, resizing, size_of
+from siamese_surf.alignment.view import View
+from siamese_surf.index.inquiry import Inquiry, Lead
+from siamese_surf.inference import Embedder
+
+NEIGHBOURS = 50
+FITTED_NEIGHBOURS = 3
+PLACED_NEIGHBOURS = 10
+# A frame is taken as upright unless, turned, its neighbours are nearer by this much.
+UPRIGHT_BONUS = 0.02
+TELLING_NEIGHBOURS = 10
+FELLOW_COPY_SIMILARITY = 0.8
+MAX_FELLOW_MISSES = 2
+# Most rectangles in a photo are windows and walls, whose look-alikes are not the photo's.
+INSET_WEIGHT = 0.85
+
+
+def follow_embedding(inquiry: Inquiry) -> None:
+    """With a copy found, its stored embedding is the query's after a perfect correction, and costs nothing."""
+    if not inquiry.copies:
+        inquiry.vector = _follow_frame(inquiry, own_frame(inquiry.query), quarter_turns=4)
+    if inquiry.copies:
+        _find_fellow_copies(inquiry)
+
+
+def follow_inset(inquiry: Inquiry) -> None:
+    """A pattern without keypoints may be only a part of the query, as a tile is on a table."""
+    if any(lead.evidence and (lead.verified or lead.evidence.is_distinctive) for lead in inquiry.leads.values()):
+        return
+    if frame := inset_frame(inquiry.query):
+        _follow_frame(inquiry, frame, quarter_turns=2, weight=INSET_WEIGHT)
+
+
+def compare_corrected(inquiry: Inquiry) -> None:
+    """Where keypoints align several images and none is a copy, the Siamese distance after correction orders them."""
+    rivals = [lead for lead in inquiry.leads.values() if lead.evidence and lead.evidence.is_distinctive]
+    if len(rivals) > 1 and not inquiry.copies:
+        for lead in rivals:
+            lead.likeness = corrected_likeness(lead, inquiry.query, inquiry.embedder)
+
+
+def _follow_frame(inquiry: Inquiry, frame: Frame, quarter_turns: int, weight: float = 1.0) -> np.ndarray:
+    """Look into the frame's neighbours. Returns its embedding the way up that the collection knows best."""
+    vectors = inquiry.embedder.embed([np.ascontiguousarray(np.rot90(frame.pixels, k)) for k in range(quarter_turns)])
+    by_turn = [inquiry.vectors.nearest(vector, NEIGHBOURS) for vector in vectors]
+    likenesses = dict(sorted((pair for nearest in by_turn for pair in nearest.items()), key=lambda pair: pair[1]))
+    colours = palette(frame.pixels)
+    leads = list(filter(None, map(inquiry.lead, sorted(likenesses, key=lambda i: -likenesses[i])[:NEIGHBOURS])))
+    looks = {lead: (likenesses[lead.record.id], palette_likeness(lead.view.picture.pixels, colours)) for lead in leads}
+    for lead, (likeness, colour) in looks.items():
+        lead.likeness, lead.palette = max((weight * likeness, weight * colour), (lead.likeness, lead.palette), key=sum)
+    for lead in leads[:FITTED_NEIGHBOURS]:
+        if lead.evidence is None:
+            lead.consider(examine(lead.view, inquiry.query))
+    for lead in sorted(leads, key=lambda lead: -sum(looks[lead]))[:PLACED_NEIGHBOURS]:
+        if not lead.verified:
+            lead.consider(examine_frame(lead.view, inquiry.query, frame))
+    familiarity = [sum(list(nearest.values())[:TELLING_NEIGHBOURS]) / TELLING_NEIGHBOURS for nearest in by_turn]
+    familiarity[0] += UPRIGHT_BONUS
+    return vectors[np.argmax(familiarity)]
+
+
+def _find_fellow_copies(inquiry: Inquiry) -> None:
+    """Each keypoint votes for only a few images, and a picture may have more copies than that."""
+    best = max(inquiry.copies, key=lambda lead: lead.evidence.explained if lead.evidence else 0)
+    vector = inquiry.vectors.vector(best.record.id)
+    if vector is None:
+        return
+    inquiry.vector, misses = vector, 0
+    for image_id, similarity in inquiry.vectors.nearest(vector, inquiry.top + MAX_FELLOW_MISSES).items():
+        if similarity < FELLOW_COPY_SIMILARITY or misses == MAX_FELLOW_MISSES:
+            return
+        if (lead := inquiry.lead(image_id)) and lead.evidence is None:
+            lead.consider(examine(lead.view, inquiry.query))
+            if not lead.verified and best.evidence and not best.evidence.is_distinctive:
+                lead.consider(examine_frame(lead.view, inquiry.query, own_frame(inquiry.query)))
+            misses += not lead.verified
+
+
+def corrected_likeness(lead: Lead, query: View, embedder: Embedder) -> float:
+    """The Siamese similarity of the part that both images show. With no trustworthy map, the pair passes unchanged."""
+    found, pair = lead.view.picture, [lead.view.picture.pixels, query.picture.pixels]
+    if lead.evidence and lead.evidence.is_aligned:
+        shown = part_inside(lead.view.content.outline, lead.evidence.matrix, query.content.outline)
+        polygon = np.rint(project(resizing(found.size, size_of(found.pixels)), shown)).astype(np.int32)
+        mask = cv2.fillConvexPoly(np.zeros(found.grey.shape, np.uint8), polygon, 1) if len(shown) else found.grey * 0
+        left, top, width, height = cv2.boundingRect(mask)
+        if width and height:
+            warped = warp_onto(found, query.picture, lead.evidence.matrix)
+            pair = [(p * mask[..., None])[top : top + height, left : left + width] for p in (found.pixels, warped)]
+    first, second = embedder.embed(pair)
+    return float(first @ second)

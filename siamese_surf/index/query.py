@@ -1,0 +1,39 @@
+"""A query's keypoints: the usual ones, and others to try when those find nothing."""
+
+from collections.abc import Iterator
+
+import cv2
+
+from siamese_surf.alignment.transform import Size
+from siamese_surf.alignment.view import View, extract_features
+from siamese_surf.images import ImageSource, Picture, load_image
+from siamese_surf.index.description import detail_features, working_side
+
+SIDE = 560
+KEYPOINTS = 800
+MIN_DETAIL_SIDE = 800
+SPECK_CONTRAST = 40
+SPECKLED_SHARE = 0.01
+
+
+def query_view(source: ImageSource, detector: str) -> View:
+    return _view(load_image(source, _decoded_side), detector)
+
+
+def other_views(query: View, detector: str) -> Iterator[View]:
+    """The query without its specks, as a negative, and in detail, where these could help."""
+    picture = query.picture
+    specks = cv2.absdiff(picture.grey, cv2.medianBlur(picture.grey, 3)) > SPECK_CONTRAST
+    if specks.mean() > SPECKLED_SHARE:
+        yield _view(Picture(cv2.medianBlur(picture.pixels, 3), picture.size), detector)
+    yield View(Picture(~picture.pixels, picture.size), query.features.negated())
+    if max(picture.grey.shape) >= MIN_DETAIL_SIDE:
+        yield View(picture, detail_features(picture, max(picture.grey.shape), detector))
+
+
+def _decoded_side(size: Size) -> int:
+    return max(SIDE, working_side(size))
+
+
+def _view(picture: Picture, detector: str) -> View:
+    return View(picture, extract_features(picture.grey, picture.size, SIDE, KEYPOINTS, detector))
