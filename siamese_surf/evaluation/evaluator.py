@@ -12,6 +12,7 @@ from siamese_surf.evaluation.foreign import ForeignEmbeddings
 from siamese_surf.evaluation.protocols import Protocol
 from siamese_surf.evaluation.samples import Sample
 from siamese_surf.evaluation.task import PathLike, Task
+from siamese_surf.images import shrink
 from siamese_surf.inference import Embedder
 from siamese_surf.metrics import Ranking, rank_by_scores
 from siamese_surf.metrics.reranking import rank_with_correction
@@ -119,7 +120,7 @@ class Evaluator:
             protocol.relevance,
             lambda position: protocol.queries[position].pixels(),
             lambda position: protocol.gallery[position].pixels(),
-            self._embedder.embed,
+            self._embed_pixels,
             shortlist,
         )
         encode_seconds = self._encoding.seconds / len(self._vectors)
@@ -129,9 +130,13 @@ class Evaluator:
         corrected = replace(plain, ranking=rankings.corrected, query_seconds=query_seconds) if shortlist else None
         return Evaluation(self._embedder.name, plain, corrected, shortlist, rankings.corrected_share)
 
+    def _embed_pixels(self, images: list[np.ndarray]) -> np.ndarray:
+        """From the size at which `embed` decodes, so that both commands give the same vectors."""
+        return self._embedder.embed([shrink(pixels, self._embedder.preprocessing.decode_side) for pixels in images])
+
     def _embed(self, samples: Sequence[Sample]) -> np.ndarray:
         vectors = np.empty((len(samples), self._embedder.dimensions), np.float32)
-        embed = self._encoding.timed(self._embedder.embed)
+        embed = self._encoding.timed(self._embed_pixels)
 
         def fill(position: int) -> None:
             sample = samples[position]

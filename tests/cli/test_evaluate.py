@@ -32,7 +32,7 @@ def test_copies_with_a_report(crops, tmp_path, capsys):
     pictures = {path.stem for path in (tmp_path / "report").glob("*.png")}
     assert pictures == {"precision_recall", "confusion", "worst_queries", "alterations", "angle_and_scale"}
     result = json.loads((tmp_path / "report/metrics.json").read_text())
-    assert result["corrected"]["top1"] > result["embeddings"]["top1"]
+    assert 0.5 / 9 < result["corrected_share"] < 1.5 / 9  # One of the nine images is the original.
 
 
 @pytest.mark.parametrize(

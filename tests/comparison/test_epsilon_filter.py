@@ -44,16 +44,18 @@ def test_other_images_are_refused():
 def test_the_experiment_runs_on_any_two_classes(tmp_path, capsys):
     rng = np.random.default_rng(0)
     for number in range(24):
-        waves = np.sin(np.arange(90) / rng.uniform(1.5, 3) + rng.uniform(0, 6))
-        stripes = (128 + 30 * waves + rng.normal(0, 6, (90, 90))).astype(np.uint8)
+        streaks = uniform_filter(rng.normal(size=(90, 90)), (15, 3))
+        grey = (128 + 20 * streaks / streaks.std()).astype(np.uint8)
         folder = tmp_path / "set" / ("upright" if number % 2 else "level")
         folder.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(stripes if number % 2 else stripes.T).save(folder / f"{number}.png")
+        Image.fromarray(grey if number % 2 else grey.T).save(folder / f"{number}.png")
     assert main(["pedestrians", str(tmp_path / "set"), "--json", "--report", str(tmp_path / "report")]) == 0
     result = json.loads(capsys.readouterr().out)
     assert list(result["sweep"]) == [str(epsilon) for epsilon in range(10, 251, 10)]
     assert result["sweep"][str(result["epsilon"])] == max(result["sweep"].values())
     assert result["noisy"]["SQEF"] > 0.9
     assert (tmp_path / "report/epsilon.png").is_file()
-    assert main(["pedestrians", str(tmp_path)]) == 1
+    for path in sorted(tmp_path.glob("set/level/*"))[2:]:
+        path.unlink()
+    assert main(["pedestrians", str(tmp_path / "set")]) == 1
     assert "too small" in capsys.readouterr().err

@@ -1,0 +1,120 @@
+"""What `evaluate` finds and costs: `photos`, `mnist`, `large` (70,000 files) and `metrics` (beside its peers)."""
+
+import json
+import resource
+import sys
+import time
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+import torch
+from pytorch_metric_learning.distances import DotProductSimilarity
+from pytorch_metric_learning.utils.accuracy_calculator import AccuracyCalculator
+from pytorch_metric_learning.utils.inference import CustomKNN
+from torchmetrics.retrieval import RetrievalMAP
+
+from benchmarks.common import COMMAND, data_folder, print_table, time_command, work_folder
+from siamese_surf.cli.task_options import milliseconds, percent
+from siamese_surf.data.mnist import load_mnist
+from siamese_surf.metrics import Relevance, rank_by_embeddings
+
+LARGE_QUERIES = 7000
+VECTORS, DIMENSIONS, CLASSES = 3000, 64, 10
+HEADER = ["Run", "Gallery", "Queries", "mAP", "corrected", "Top-1", "corrected", "Pairs fitted", "ms", "corrected"]
+
+
+def main(parts: tuple[str, ...] = ("large", "photos", "mnist", "metrics")) -> None:
+    for part in parts:
+        {"large": _large, "photos": _photos, "mnist": _mnist, "metrics": _metrics}[part]()
+
+
+def _photos() -> None:
+    runs = {kind: _evaluate(data_folder() / "wang", "--protocol", kind) for kind in ("classes", "copies")}
+    print_table(HEADER, (_row(name, result) for name, result in runs.items()))
+    plain, corrected = (runs["copies"][ranking]["by_alteration"] for ranking in ("embeddings", "corrected"))
+    rows = [
+        [name, *(f"{100 * each['top1']:.0f}" for each in table.values())]
+        for name, table in (("alone", plain), ("corrected", corrected))
+    ]
+    print_table(["Top-1", *plain], rows)
+
+
+def _mnist() -> None:
+    classes, copies = (
+        _evaluate("mnist", "--mnist-root", data_folder(), "--protocol", kind) for kind in ("classes", "copies")
+    )
+    runs = [
+        ("classes", classes),
+        ("classes", classes["source_sizes"]),
+        ("copies", copies),
+        ("copies", copies["source_sizes"]),
+    ]
+    print_table(HEADER, (_row(*run) for run in runs))
+
+
+def _large() -> None:
+    """Run it first or alone: the system keeps one peak for all of a process's children."""
+    folder, digits = work_folder("evaluation") / "digits", load_mnist(data_folder())
+    labels = np.r_[digits.train_labels, digits.test_labels]
+    for number, digit in enumerate(np.r_[digits.train_images, digits.test_images]):
+        (folder / str(labels[number])).mkdir(parents=True, exist_ok=True)
+        cv2.imwrite(str(folder / str(labels[number]) / f"{number}.png"), digit)
+    result = _evaluate(folder, "--model", "mnist", "--max-queries", LARGE_QUERIES)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    row = [
+        result["gallery"],
+        result["queries"],
+        round(usage.ru_maxrss * 1024 / 1e6),
+        round(usage.ru_utime + usage.ru_stime),
+    ]
+    print_table(["Gallery", "Queries", "Peak MB", "Processor seconds"], [row])
+
+
+def _metrics() -> None:
+    rng = np.random.default_rng(0)
+    labels = rng.integers(CLASSES, size=VECTORS)
+    vectors = (rng.normal(size=(VECTORS, DIMENSIONS)) + 0.6 * rng.normal(size=(CLASSES, DIMENSIONS))[labels]).astype(
+        "f4"
+    )
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    tensor, classes, others = torch.from_numpy(vectors), torch.from_numpy(labels), ~torch.eye(VECTORS, dtype=torch.bool)
+
+    def by_torchmetrics() -> float:
+        queries = torch.arange(VECTORS)[:, None].expand(-1, VECTORS)
+        metric = RetrievalMAP()
+        metric.update((tensor @ tensor.T + 2)[others], (classes[:, None] == classes)[others], queries[others])
+        return float(metric.compute())
+
+    calculator = AccuracyCalculator(
+        ("mean_average_precision",), knn_func=CustomKNN(DotProductSimilarity()), device=torch.device("cpu")
+    )
+    peers: dict[str, Callable[[], float]] = {
+        "ours, all metrics": lambda: rank_by_embeddings(vectors, vectors, Relevance.among(labels)).summary()["map"],
+        "torchmetrics RetrievalMAP": by_torchmetrics,
+        "pytorch-metric-learning": lambda: calculator.get_accuracy(tensor, classes)["mean_average_precision"],
+    }
+    rows = []
+    for name, peer in peers.items():
+        start = time.perf_counter()
+        rows.append([name, f"{100 * peer():.3f}", f"{time.perf_counter() - start:.2f}"])
+    print_table([f"{VECTORS} against each other", "mAP", "Seconds"], rows)
+
+
+def _evaluate(*words: object) -> dict:
+    output = work_folder("evaluation") / "result.json"
+    seconds = time_command([*COMMAND, "evaluate", *words, "--json"], output)
+    result = json.loads(output.read_text())
+    print(f"{result['protocol']} with {result['model']}: {seconds:.0f} s for the whole command\n")
+    return result
+
+
+def _row(name: str, result: dict) -> list[object]:
+    rankings = result["embeddings"], result["corrected"]
+    accuracy = [percent(ranking[key]) for key in ("map", "top1") for ranking in rankings]
+    times = [milliseconds(ranking["query_seconds"]) for ranking in rankings]
+    return [name, result["gallery"], result["queries"], *accuracy, percent(result["corrected_share"]), *times]
+
+
+if __name__ == "__main__":
+    main(tuple(sys.argv[1:])) if sys.argv[1:] else main()
