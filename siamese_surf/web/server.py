@@ -4,6 +4,7 @@ import os
 import socket
 import threading
 from contextlib import suppress
+from types import FrameType
 
 import uvicorn
 
@@ -14,12 +15,17 @@ from siamese_surf.web.map_api import MapWindow, extend_map, open_map
 from siamese_surf.web.site import Site
 
 LOOPBACK = "127.0.0.1"
-SHUTDOWN_SECONDS = 3
 KEEP_ALIVE_SECONDS = 120
 
 
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # A search for duplicates may run for minutes in a thread that nothing can stop. Every write is atomic.
+        os._exit(0)
+
+
 def serve(index: Index, port: int) -> None:
-    """Serve until interrupted. The first line of standard output has the address."""
+    """Serve until a signal ends the process. The first line of standard output has the address."""
     site = Site(index)
     try:
         listener = socket.create_server((LOOPBACK, port))
@@ -33,12 +39,10 @@ def serve(index: Index, port: int) -> None:
         log_level="warning",
         proxy_headers=False,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     print(f"Open http://{LOOPBACK}:{listener.getsockname()[1]}/ in a browser. Ctrl+C stops the server.", flush=True)
     threading.Thread(target=_warm_up, args=[site], daemon=True).start()
-    with listener, suppress(KeyboardInterrupt):
-        uvicorn.Server(configuration).run([listener])
+    _Server(configuration).run([listener])
 
 
 def _warm_up(site: Site) -> None:

@@ -27,8 +27,9 @@ async function load(first) {
 function panel(members) {
   const [best] = members;
   const query = { name: "Best copy", size: best.size, preview: api.previewUrl(best.id) };
+  const note = (image) => [image.size.join(" × "), image !== best && image.relation].filter(Boolean).join(", ");
   const cards = members.map((image) =>
-    card(image, { query, badge: image.relation, strong: image === best, note: image.size.join(" × ") }),
+    card(image, { query, badge: image === best && "Best copy", strong: true, note: note(image) }),
   );
   const heading = element("h2", {}, counted(members.length, "copy", "copies"));
   return element("div", { className: "panel" }, heading, element("ul", { className: "cards" }, ...cards));

@@ -1,0 +1,112 @@
+"""Time `serve` through HTTP, and `label`, on an index. The index's labels are not touched.
+
+python -m benchmarks.serving INDEX
+"""
+
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
+from pathlib import Path
+
+import httpx
+import numpy as np
+import psutil
+
+from benchmarks.common import COMMAND, print_table, time_command, work_folder
+from siamese_surf.index.store import Store
+from siamese_surf.tables import write_table
+
+# The window of a screen of 1920 by 1080 pixels.
+ROWS, COLUMNS = 12, 19
+LONGEST_DRAG = 4
+DRAGS = 300
+MAX_SEEN = 5000
+REPEATS = 20
+CLIENTS = 20
+REQUESTS_PER_CLIENT = 5
+LABELS, CLASSES = 100, 10
+
+
+def dragger(client: httpx.Client, seed: int) -> Callable[[], None]:
+    """Drags as the page sends them, each by one to four cells down and across, always into new ground."""
+    rng = np.random.default_rng(seed)
+    cells = np.array(client.get("map", params={"rows": ROWS, "columns": COLUMNS, "level": 0}).json()["cells"], object)
+    seen = cells.ravel().tolist()
+
+    def drag() -> None:
+        nonlocal cells
+        down, across = rng.integers(1, LONGEST_DRAG + 1, 2)
+        moved = np.pad(cells[down:, across:], ((0, down), (0, across)), constant_values=None)
+        answer = client.post("map", json={"level": 0, "cells": moved.tolist(), "seen": seen[-MAX_SEEN:]}).json()
+        cells = np.array(answer["cells"], object)
+        seen.extend(image["id"] for image in answer["images"])
+
+    return drag
+
+
+def timing(name: str, call: Callable[[], object], repeats: int = REPEATS) -> list[object]:
+    call()
+    milliseconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        milliseconds.append(1000 * (time.perf_counter() - start))
+    return [name, *np.percentile(milliseconds, [50, 95]).round(1)]
+
+
+def endpoints(client: httpx.Client, ids: list[int]) -> None:
+    images = cycle(ids)
+    upload = client.get(f"images/{ids[0]}/preview").content
+    embedding = client.post("search", content=upload).json()["query"]["embedding"]
+    marks = {"embedding": embedding, "right": ids[:15], "wrong": ids[15:30]}
+    window = {"rows": ROWS, "columns": COLUMNS}
+    rows = [
+        timing("Drag", dragger(client, 0), DRAGS),
+        timing("Open the map at an image", lambda: client.get("map", params=window | {"image": next(images)})),
+        timing("Thumbnail", lambda: client.get(f"images/{next(images)}/thumbnail")),
+        timing("Search, 50 results", lambda: client.get(f"images/{next(images)}/search")),
+        timing("Feedback, 30 marks", lambda: client.post("feedback", json=marks), REPEATS // 2),
+    ]
+    print_table(["Request", "Median ms", "95th percentile ms"], rows)
+
+    def visit(seed: int) -> None:
+        client.post("search", content=upload)
+        drag = dragger(client, seed)
+        for _ in range(REQUESTS_PER_CLIENT):
+            drag()
+
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        list(pool.map(visit, range(CLIENTS)))  # Any error ends the benchmark.
+
+
+def main() -> None:
+    store = Store(Path(sys.argv[1]))
+    ids = np.random.default_rng(0).permutation(store.ids())[:LABELS].tolist()
+    start = time.perf_counter()
+    command = [*COMMAND, "serve", "--index", str(store.folder), "--port", "0"]
+    with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.findall(r"http://\S+", server.stdout.readline())[0]
+            hooks = {"response": [httpx.Response.raise_for_status]}
+            with httpx.Client(base_url=f"{address}api", timeout=None, event_hooks=hooks, trust_env=False) as client:
+                client.get(address)
+                rows = [["From the command to the page, s", round(time.perf_counter() - start, 1)]]
+                client.get("map", params={"rows": ROWS, "columns": COLUMNS})
+                rows.append(["From the command to the map, s", round(time.perf_counter() - start, 1)])
+                endpoints(client, ids)
+            rows.append([f"Memory after {CLIENTS} clients at once, MB", server.memory_info().rss // 10**6])
+        finally:
+            server.terminate()
+    given, out = work_folder("serving") / "given.csv", work_folder("serving") / "spread.csv"
+    write_table(given, ["path", "label"], [(one.path, n % CLASSES) for n, one in enumerate(store.records(ids))])
+    seconds = time_command([*COMMAND, "label", "--index", store.folder, "--labels", given, "--out", out])
+    rows.append([f"`label`, {LABELS} labels of {CLASSES} classes, s", round(seconds, 1)])
+    print_table([f"{store.count()} images", "Measured"], rows)
+
+
+if __name__ == "__main__":
+    main()
