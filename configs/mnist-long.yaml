@@ -11,4 +11,6 @@ data:
     validation_images: 4000
     batch_size: 1000
     augmentation:
+      unchanged_share: 0.1
+      turned_share: 0.85
       shear: 10

@@ -8,6 +8,7 @@ data:
   init_args:
     upright: true
     augmentation:
+      unchanged_share: 0.1
       degrees: 12
       scale: [0.9, 1.3]
       shear: 10

@@ -3,7 +3,6 @@
 trainer:
   default_root_dir: runs/photo-fast
   max_epochs: 20
-  check_val_every_n_epoch: 5
 model:
   backbone: mobilenetv3_large_100.ra_in1k
   revision: 96f46a1c52932f27492dff66c72378eb99b443a7

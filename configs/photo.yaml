@@ -3,7 +3,6 @@
 trainer:
   default_root_dir: runs/photo
   max_epochs: 20
-  check_val_every_n_epoch: 5
 model:
   backbone: convnext_tiny.fb_in22k
   revision: 342f2588bb2ea79d793d0712c9be16ec6ae0149a

@@ -37,7 +37,7 @@ def group_copies(paths: Sequence[Path]) -> np.ndarray:
         return np.arange(len(paths))
     signatures = track(map_in_order(_signature, paths), "Reading images", len(paths))
     thumbnails, colours, sides = map(np.array, zip(*signatures, strict=True))
-    alike = _neighbours(thumbnails.mean(3, dtype=np.float32).reshape(len(paths), -1))
+    alike = _neighbours(thumbnails.astype(np.float32).reshape(len(paths), -1))
     coloured_alike = _neighbours(colours, FARTHEST_COLOURS)
     pairs = [(a, b) for a, b in alike | coloured_alike if _same_thumbnail(thumbnails[a], thumbnails[b])]
 
@@ -64,9 +64,9 @@ def join_groups(count: int, links: Iterable[tuple[int, int]]) -> np.ndarray:
 
 
 def _signature(path: Path) -> tuple[np.ndarray, np.ndarray, int]:
-    """A uint8 thumbnail (16, 16, 3), a unit vector of colours that turning leaves alone, and the longest side."""
+    """A grey thumbnail (16, 16), a unit vector of colours that turning leaves alone, and the longest side."""
     picture = load_image(path, WORKING_SIDE)
-    thumbnail = cv2.resize(picture.pixels, (THUMBNAIL_SIDE, THUMBNAIL_SIDE), interpolation=cv2.INTER_AREA)
+    thumbnail = cv2.resize(picture.grey, (THUMBNAIL_SIDE, THUMBNAIL_SIDE), interpolation=cv2.INTER_AREA)
     counts = cv2.calcHist(
         [cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2YCrCb)], [0, 1, 2], None, COLOUR_BINS, COLOUR_RANGES
     )
@@ -82,5 +82,5 @@ def _neighbours(vectors: np.ndarray, farthest: float = np.inf) -> set[tuple[int,
 def _same_thumbnail(first: np.ndarray, second: np.ndarray) -> bool:
     """Under any quarter turn or mirroring."""
     forms = np.array([np.rot90(form, quarters) for form in (second, second[::-1]) for quarters in range(4)], np.float32)
-    differences = np.sqrt(np.square(forms - first).mean((1, 2, 3)))
-    return bool(differences.min() <= THUMBNAIL_TOLERANCE * first.std((0, 1)).mean() + 1)
+    differences = np.sqrt(np.square(forms - first).mean((1, 2)))
+    return bool(differences.min() <= THUMBNAIL_TOLERANCE * first.std() + 1)

@@ -11,13 +11,13 @@ from pytorch_lightning.utilities import rank_zero_only
 from siamese_surf.data.augmentation import Augmentation
 from siamese_surf.data.copies import group_copies
 from siamese_surf.data.fingerprints import fingerprint
-from siamese_surf.data.retrieval_data import Listing, Pixels, RetrievalData, Task
+from siamese_surf.data.retrieval_data import Listing, RetrievalData
 from siamese_surf.data.sources import SPLITS, TEST, TRAIN, VALIDATION, ImageSet, read_images
 from siamese_surf.data.splits import SplitBy, split_groups
+from siamese_surf.data.task import Pixels, Task
 from siamese_surf.errors import ImageError, SiameseSurfError
 from siamese_surf.images import load_image
 from siamese_surf.images.alterations import ALTERATIONS
-from siamese_surf.metrics import Relevance
 from siamese_surf.parallel import map_in_order
 from siamese_surf.progress import track, warn
 from siamese_surf.tables import read_table
@@ -34,7 +34,7 @@ class FolderData(RetrievalData):
         labelled: If false, an image and its altered copies form a class.
         split_by: `image` divides each class. `class` holds out whole classes.
         val_share: The share for validation. Where the set names a training part only, it is taken from that.
-        test_share: The share for the test, unless the set names its own parts.
+        test_share: The share for the test, unless the set names its own.
         split_seed: Seeds the split alone, so that runs with different seeds share it.
         queries: Validate and test with the images as they are, or with a `turned` or `altered` copy of each.
         batch_size: Images in a batch, for each process.
@@ -107,7 +107,7 @@ class FolderData(RetrievalData):
             shares = (round(1 - self.val_share - test_share, 9), self.val_share, test_share)
             return split_groups(groups, images.labels, given, shares, self.split_by, self.split_seed)
 
-        splits = split(given, self.test_share)
+        splits = split(given, 0 if TEST in images.splits else self.test_share)
         if moved := sum(wish not in ("", side) for wish, side in zip(given, splits, strict=True)):
             tell(f"Moved {moved} images to the side of their copies or their class, so that none straddles the split.")
         if VALIDATION not in given and all(given) and not saved:
@@ -126,10 +126,11 @@ class FolderData(RetrievalData):
     def _task(self, positions: np.ndarray, classes: np.ndarray, split: str) -> Task:
         if len(positions) < 2:
             raise SiameseSurfError(f"the {split} split of {self.root} has {len(positions)} usable images, too few")
+        positions = np.random.default_rng(self.split_seed).permutation(positions)
         labels, gallery = classes[positions], self._pixels(self.images.take(positions))
         by_class = self.labelled and max(Counter(labels.tolist()).values()) > 1
         if by_class and self.queries == "unchanged":
-            return Task(gallery, None, Relevance.among(labels))
+            return Task(gallery, labels)
         if self.labelled and not by_class:
             tell(f"No class has two images in the {split} split, so each image is sought by an altered copy of it.")
         alterations = [ALTERATIONS["turn"]] if self.queries == "turned" else list(ALTERATIONS.values())
@@ -138,7 +139,7 @@ class FolderData(RetrievalData):
             rng = np.random.default_rng([self.split_seed, query])
             return alterations[query % len(alterations)](gallery(query), rng).pixels
 
-        return Task(gallery, altered, Relevance.among(labels) if by_class else Relevance(labels, labels))
+        return Task(gallery, labels, altered, None if by_class else labels)
 
     def _pixels(self, images: ImageSet) -> Pixels:
         side = self.preprocessing.decode_side

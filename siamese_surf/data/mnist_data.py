@@ -6,20 +6,20 @@ from pathlib import Path
 from siamese_surf.data.augmentation import Augmentation
 from siamese_surf.data.fingerprints import MNIST_TRAINING_SET
 from siamese_surf.data.mnist import Protocol, load_mnist
-from siamese_surf.data.retrieval_data import Listing, RetrievalData, Task
+from siamese_surf.data.retrieval_data import Listing, RetrievalData
+from siamese_surf.data.task import Task
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.images.alterations import SCALE_RANGE
-from siamese_surf.metrics import Relevance
 
 VALIDATION_IMAGES = range(100, 30_001)
 
 
 @dataclass
 class DigitAugmentation(Augmentation):
-    """Mostly as the protocol alters its queries. The upright rest teach that an upright 6 is no turned 9."""
+    """As the protocol alters its queries. The unchanged share teaches that an upright 6 is no turned 9."""
 
-    unchanged_share: float = 0.1
-    turned_share: float = 0.85
+    unchanged_share: float = 0.35
+    turned_share: float = 1
     scale: tuple[float, float] = SCALE_RANGE
     mirror: bool = False
     colour: float = 0
@@ -70,5 +70,9 @@ class MnistData(RetrievalData):
             protocol = mnist.protocol(self.upright)
         else:
             protocol = Protocol.over(mnist.train_images[cut:], mnist.train_labels[cut:], self.upright)
-        relevance = Relevance(protocol.query_labels, protocol.gallery_labels)
-        self.task = Task(protocol.gallery.__getitem__, lambda query: protocol.queries[query].pixels, relevance)
+        self.task = Task(
+            protocol.gallery.__getitem__,
+            protocol.gallery_labels,
+            lambda query: protocol.queries[query].pixels,
+            protocol.query_labels,
+        )

@@ -1,6 +1,6 @@
 """What the data modules share: balanced training batches, augmentation, and loaders that know their rank."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
@@ -13,33 +13,14 @@ from torch.utils.data import DataLoader, DistributedSampler, Sampler
 from siamese_surf.data.augmentation import Augment, Augmentation
 from siamese_surf.data.sampler import BalancedSampler
 from siamese_surf.data.squares import Batch, Squares
+from siamese_surf.data.task import Pixels, Task
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.images.preprocessing import WHITE, Preprocessing
-from siamese_surf.metrics import Relevance
 from siamese_surf.parallel import map_in_order
 from siamese_surf.progress import track
 
-Pixels = Callable[[int], np.ndarray]
 LEAST_BATCHES_PER_EPOCH = 4
 IMAGES_PER_THREAD_TASK = 32
-
-
-@dataclass(frozen=True)
-class Task:
-    """A gallery and its queries, each as a function from a position to uint8 pixels."""
-
-    gallery: Pixels
-    queries: Pixels | None
-    """None when the gallery's images are themselves the queries."""
-    relevance: Relevance
-
-    def __len__(self) -> int:
-        return self.relevance.gallery_count + (self.relevance.query_count if self.queries else 0)
-
-    def pixels(self, position: int) -> np.ndarray:
-        """The gallery, then the queries."""
-        query = position - self.relevance.gallery_count
-        return self.queries(query) if self.queries and query >= 0 else self.gallery(position)
 
 
 @dataclass(frozen=True)
@@ -118,7 +99,7 @@ class RetrievalData(pl.LightningDataModule):
         squares = Squares(
             track(self._preprocess(pixels, len(classes)), "Decoding", len(classes)), self.preprocessing, classes
         )
-        return DataLoader(squares, self.batch_size, sampler=sampler, collate_fn=_already_batched)
+        return DataLoader(squares, batch_size=self.batch_size, sampler=sampler, collate_fn=_already_batched)
 
     def _preprocess(self, pixels: Pixels, count: int) -> Iterable[np.ndarray]:
         preprocessing = self.preprocessing

@@ -1,7 +1,9 @@
 """The CNN under the head: any pretrained one from timm, or a small one for digits."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ DIGIT_BACKBONES = {
     "digits-wide": ((48, 2), (96, 1), (96, 1), (96, 1), (192, 2), (192, 1), (192, 1)),
 }
 DIGIT_FEATURES = 128
+PIXELS_IN_CACHE = 8 * 160 * 160
 
 
 class DigitBackbone(nn.Module):
@@ -44,6 +47,21 @@ class DigitBackbone(nn.Module):
 def _convolution(inputs: int, outputs: int, stride: int, kernel: int) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def frozen_in_bfloat16(backbone: Any) -> Callable[[Tensor], Tensor]:
+    """`forward_features` of a copy that does not learn, nearly twice as fast on a CPU as under autocast.
+
+    Its weights are cast once, not at every call, and it takes few images at a time, so that the maps stay in cache.
+    """
+    twin = copy.deepcopy(backbone).bfloat16()
+
+    def forward_features(images: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            parts = images.bfloat16().tensor_split(ceil(images[:, 0].numel() / PIXELS_IN_CACHE))
+            return torch.cat([twin.forward_features(part) for part in parts if len(part)])
+
+    return forward_features
 
 
 def create_backbone(name: str, revision: str | None) -> tuple[Any, str | None]:

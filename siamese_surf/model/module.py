@@ -12,13 +12,15 @@ from pytorch_lightning.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
 
 from siamese_surf.alignment.correction import correct, prepare
-from siamese_surf.data.retrieval_data import RetrievalData, Task
+from siamese_surf.data.retrieval_data import RetrievalData
 from siamese_surf.data.squares import Batch
+from siamese_surf.data.task import Task
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.images import ImageSource, load_image
-from siamese_surf.metrics import rank_by_embeddings
+from siamese_surf.metrics import Ranking, rank_by_embeddings
 from siamese_surf.metrics.reranking import SHORTLIST, rank_with_correction
 from siamese_surf.model import checkpoint as checkpoints
+from siamese_surf.model.backbones import frozen_in_bfloat16
 from siamese_surf.model.catalogue import DEFAULT_MODEL, find_checkpoint
 from siamese_surf.model.first_pass import compute_anchors, fit_in_closed_form
 from siamese_surf.model.loss import Pairs, contrastive_loss, scale_regulariser
@@ -191,37 +193,26 @@ class SiameseSurf(pl.LightningModule):
         return batch.positions, self(batch.images)
 
     def on_validation_epoch_end(self) -> None:
-        task, vectors = self._data.task, self._collect()
-        if len(vectors) == len(task):  # Not so in a sanity check, or with limit_val_batches.
-            summary = rank_by_embeddings(*_queries_and_gallery(task, vectors), task.relevance).summary()
-            self.log_dict({f"val_{name}": summary[name] for name in REPORTED_MEASURES}, prog_bar=True, sync_dist=True)
+        vectors = self._collect()
+        if not self.trainer.sanity_checking:
+            self._log_figures("val", _figures(rank_by_embeddings(*self._data.task.arrange(vectors))))
 
     def on_test_epoch_end(self) -> None:
-        task, vectors = self._data.task, self._collect()
-        if len(vectors) == len(task):
-            figures = self.measure(task, vectors) if self.trainer.is_global_zero else {}
-            figures = self.trainer.strategy.broadcast(figures)
-            self.log_dict({f"test_{name}": value for name, value in figures.items()}, sync_dist=True)
+        vectors = self._collect()
+        figures = self._both_rankings(self._data.task, vectors) if self.trainer.is_global_zero else {}
+        self._log_figures("test", self.trainer.strategy.broadcast(figures))
 
-    def measure(self, task: Task, vectors: np.ndarray) -> dict[str, float]:
-        """Both rankings, from the embeddings (len(task), D) of the gallery and then the queries."""
-        queries, gallery = _queries_and_gallery(task, vectors)
-        with self.network.evaluating():
-            rankings = rank_with_correction(
-                queries,
-                gallery,
-                task.relevance,
-                task.queries or task.gallery,
-                task.gallery,
-                self.embed,
-                self.hparams["shortlist"],
-            )
-        plain, corrected = rankings.plain.summary(), rankings.corrected.summary()
-        return {
-            **{name: plain[name] for name in REPORTED_MEASURES},
-            **{f"corrected_{name}": corrected[name] for name in REPORTED_MEASURES},
-            "corrected_share": rankings.corrected_share,
-        }
+    def _both_rankings(self, task: Task, vectors: np.ndarray) -> dict[str, float]:
+        shortlist = self.hparams["shortlist"]
+        rankings = rank_with_correction(
+            *task.arrange(vectors), task.queries or task.gallery, task.gallery, self.embed, shortlist
+        )
+        corrected = _figures(rankings.corrected, "corrected_") | {"corrected_share": rankings.corrected_share}
+        return _figures(rankings.plain) | (corrected if shortlist else {})
+
+    def _log_figures(self, stage: str, figures: dict[str, float]) -> None:
+        for name, value in figures.items():
+            self.log(f"{stage}_{name}", value, prog_bar=name == "map", sync_dist=True)
 
     def _collect(self) -> np.ndarray:
         outputs, self._outputs = self._outputs, []
@@ -233,6 +224,9 @@ class SiameseSurf(pl.LightningModule):
 
     def on_train_start(self) -> None:
         self.trained_on |= self._data.trained_on
+        frozen = not any(weight.requires_grad for weight in self.network.backbone.parameters())
+        if frozen and self.device.type == "cpu" and self.trainer.precision == "bf16-mixed":
+            self.network.shortcut = frozen_in_bfloat16(self.network.backbone)
         images: Any = getattr(self.trainer.train_dataloader, "dataset", None)
         with self.trainer.precision_plugin.forward_context():
             if self.hparams["closed_form"] and not self.global_step:
@@ -241,6 +235,9 @@ class SiameseSurf(pl.LightningModule):
             if self.hparams["anchor_weight"] and (self._anchors is None or len(self._anchors) != len(images)):
                 self._anchors = compute_anchors(self.network, images)
         self._anchors = self._anchors.to(self.device) if self._anchors is not None else None
+
+    def on_train_end(self) -> None:
+        self.network.shortcut = None
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoints.record_network(checkpoint, self.network, self.trained_on)
@@ -263,6 +260,6 @@ def _resize(images: Tensor, scale: float) -> Tensor:
     return rescale(images, scale, interpolation="area" if scale < 1 else "bilinear")
 
 
-def _queries_and_gallery(task: Task, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    gallery = vectors[: task.relevance.gallery_count]
-    return (vectors[len(gallery) :] if task.queries else gallery), gallery
+def _figures(ranking: Ranking, prefix: str = "") -> dict[str, float]:
+    summary = ranking.summary()
+    return {prefix + name: summary[name] for name in REPORTED_MEASURES}

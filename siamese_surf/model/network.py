@@ -1,6 +1,6 @@
 """One branch of the Siamese network. It needs no trainer."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -63,6 +63,8 @@ class Network(nn.Module):
         self.backbone, revision = create_backbone(architecture.backbone, architecture.revision)
         self.architecture = replace(architecture, revision=revision)
         self.is_pretrained = revision is not None
+        self.shortcut: Callable[[Tensor], Tensor] | None = None
+        """A faster stand-in for the backbone's `forward_features`, while a trainer keeps the backbone frozen."""
         self.pooling = PyramidPooling(self.backbone.num_features, architecture.pyramid_levels)
         self.scale_invariant = nn.Linear(self.backbone.head_hidden_size, architecture.dimensions)
         self.centre = nn.Parameter(torch.full((architecture.dimensions,), STARTING_BIAS))
@@ -94,7 +96,7 @@ class Network(nn.Module):
         return (images - self.mean) / self.deviation
 
     def _pool(self, images: Tensor) -> Tensor:
-        maps = self.backbone.forward_features(images)
+        maps = (self.shortcut or self.backbone.forward_features)(images)
         # The head is cheap, and half precision would lose its small signal on top of the bias.
         with torch.autocast(maps.device.type, enabled=False):
             features = self.backbone.forward_head(self.pooling(maps.float())[:, :, None, None])

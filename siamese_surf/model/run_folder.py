@@ -52,7 +52,11 @@ class RunFolder(Callback):
         self.history[trainer.current_epoch + 1] = {name: float(metrics[name]) for name in PLOTTED if name in metrics}
 
     def on_train_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        if trainer.is_global_zero and not trainer.fast_dev_run:  # type: ignore[attr-defined]
+        if trainer.fast_dev_run:  # type: ignore[attr-defined]
+            return
+        if not trainer.strategy.broadcast((self.folder / BEST).exists()):  # It ended before any validation.
+            trainer.save_checkpoint(self.folder / BEST)
+        if trainer.is_global_zero:
             self._plot()
 
     def _move_aside(self) -> None:

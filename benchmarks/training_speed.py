@@ -1,0 +1,90 @@
+"""Training images a second, beside a plain pytorch-metric-learning loop with the same backbone and augmentation."""
+
+import time
+import warnings
+from functools import partial
+from typing import Any
+
+import pytorch_lightning as pl
+import timm
+import torch
+from pytorch_metric_learning import losses, samplers
+from torch.utils.data import DataLoader
+from torchvision import datasets, transforms
+
+from benchmarks.common import data_folder, print_table
+from siamese_surf.cli.trainer import fastest_precision
+from siamese_surf.data import Augmentation, FolderData
+from siamese_surf.data.augmentation import Augment
+from siamese_surf.model import SiameseSurf
+from siamese_surf.model.network import Architecture
+
+BATCH, PER_CLASS = 40, 4
+WARM_UP_STEPS, TIMED_STEPS = 1, 5
+
+
+class StepClock(pl.Callback):
+    def __init__(self) -> None:
+        self.ends: list[float] = []
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        self.ends.append(time.perf_counter())
+
+    def images_a_second(self, batch: int = BATCH) -> float:
+        timed = self.ends[WARM_UP_STEPS - 1 :]
+        return batch * (len(timed) - 1) / (timed[-1] - timed[0])
+
+
+def ours(trainable: Any) -> float:
+    """With the settings of the `folder` config. The extra images of the scale regulariser are not counted."""
+    clock = StepClock()
+    trainer = pl.Trainer(
+        accelerator="cpu",
+        precision=fastest_precision("cpu"),
+        max_steps=WARM_UP_STEPS + TIMED_STEPS,
+        limit_val_batches=0,
+        callbacks=clock,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+    )
+    data = FolderData(data_folder() / "patterns", batch_size=BATCH, per_class=PER_CLASS)
+    trainer.fit(SiameseSurf(trainable=trainable), data)
+    return clock.images_a_second()
+
+
+def peer(trainable: str, mixed: bool) -> float:
+    """The loop of the library's own examples. `mixed` adds the two speed-ups that a careful user would."""
+    settings = Architecture()
+    backbone = timm.create_model(settings.backbone, pretrained=True, num_classes=0).requires_grad_(trainable == "all")
+    normalise = transforms.Normalize(backbone.pretrained_cfg["mean"], backbone.pretrained_cfg["std"])
+    model = torch.nn.Sequential(backbone, torch.nn.Linear(backbone.num_features, settings.dimensions))
+    model.to(memory_format=torch.channels_last if mixed else torch.contiguous_format)
+    to_square = transforms.Compose([transforms.Resize((settings.side, settings.side)), transforms.ToTensor()])
+    images = datasets.ImageFolder(data_folder() / "patterns", to_square)
+    sampler = samplers.MPerClassSampler(images.targets, PER_CLASS, BATCH, BATCH * (WARM_UP_STEPS + TIMED_STEPS))
+    optimiser = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], 1e-4)
+    augment, loss, clock = Augment(Augmentation()), losses.ContrastiveLoss(), StepClock()
+    for batch, labels in DataLoader(images, BATCH, sampler=sampler):
+        batch = normalise(augment(batch))
+        with torch.autocast("cpu", enabled=mixed):
+            embeddings = model(batch)
+        optimiser.zero_grad()
+        loss(embeddings.float(), labels).backward()
+        optimiser.step()
+        clock.on_train_batch_end()
+    return clock.images_a_second()
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    rows = []
+    for trainable in ("head", "all"):
+        our, plain, careful = (run(trainable) for run in (ours, partial(peer, mixed=False), partial(peer, mixed=True)))
+        rows.append([trainable, f"{our:.1f}", f"{plain:.1f}", f"{our / plain:.2f}", f"{careful:.1f}"])
+    print_table(["Trained", "Ours", "Plain loop", "Ratio", "Loop with bf16 and channels-last"], rows)
+
+
+if __name__ == "__main__":
+    main()

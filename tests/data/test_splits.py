@@ -1,0 +1,56 @@
+from collections import Counter
+
+import cv2
+import numpy as np
+import pytest
+
+from siamese_surf.data.copies import group_copies
+from siamese_surf.data.splits import split_groups
+from siamese_surf.images.alterations import crop, mirror, rescale, turn
+from tests.collection import drawing, save
+from tests.data.sets import sign
+
+SHARES = (0.6, 0.2, 0.2)
+
+
+def test_altered_copies_are_grouped_and_other_pictures_are_not(tmp_path):
+    originals = [drawing(seed) for seed in range(6)] + [sign("A", 0), sign("A", 1)]
+    copies = {
+        0: rescale(originals[0], 0.5),
+        1: turn(originals[1], 35),
+        2: crop(originals[2], 0.7, np.random.default_rng(0)),
+        3: mirror(originals[3]),
+        4: cv2.cvtColor(originals[4], cv2.COLOR_RGB2GRAY),
+        6: originals[6],
+    }
+    paths = [save(tmp_path / f"{i}.jpg", pixels) for i, pixels in enumerate([*originals, *copies.values()])]
+    assert group_copies(paths).tolist() == [*range(8), *copies]
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("by", ["image", "class"])
+def test_nothing_straddles_and_a_seed_repeats(seed, by):
+    rng = np.random.default_rng(seed)
+    labels = [str(label) for label in rng.geometric(0.08, 200)]
+    groups = np.arange(200)
+    groups[-8:] = rng.integers(0, 190, 8)
+    splits = split_groups(groups, labels, [""] * 200, SHARES, by, seed)
+    assert len(set(zip(groups, splits, strict=True))) == len(set(groups))
+    if by == "class":
+        assert len(set(zip(labels, splits, strict=True))) == len(set(labels))
+    assert set(splits) == {"train", "val", "test"}
+    assert splits == split_groups(groups, labels, [""] * 200, SHARES, by, seed)
+    assert splits != split_groups(groups, labels, [""] * 200, SHARES, by, seed + 1)
+
+
+def test_each_class_is_divided_and_a_lone_image_trains():
+    labels = ["large"] * 50 + ["small"] * 5 + ["lone"]
+    counts = Counter(zip(labels, split_groups(np.arange(56), labels, [""] * 56, SHARES, "image", 0), strict=True))
+    table = [[counts[label, split] for split in ("train", "val", "test")] for label in ("large", "small", "lone")]
+    assert table == [[30, 10, 10], [3, 1, 1], [1, 0, 0]]
+
+
+def test_a_given_split_holds_unless_it_tests_a_copy_of_a_training_image():
+    given = ["test", "train", "test", "val", ""]
+    splits = split_groups(np.array([0, 0, 2, 3, 3]), ["a"] * 5, given, SHARES, "image", 0)
+    assert splits == ["train", "train", "test", "val", "val"]
