@@ -1,10 +1,10 @@
 """`siamese-surf compare`."""
 
 import argparse
-import json
 from importlib.util import find_spec
 from typing import Any
 
+from siamese_surf.cli.output import print_json
 from siamese_surf.cli.task_options import (
     add_task_options,
     describe_protocol,
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
         for result in compare(task, methods, arguments.model):
             results.append(result)
             if arguments.json and result.measurement:
-                print(json.dumps(result.as_dict()), flush=True)
+                print_json(result.as_dict())
     finally:
         # Even after Ctrl-C, what was measured is shown.
         rows = [result.as_dict() for result in results if result.measurement]

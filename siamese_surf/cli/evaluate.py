@@ -1,10 +1,10 @@
 """`siamese-surf evaluate`."""
 
 import argparse
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from siamese_surf.cli.output import print_json, print_text
 from siamese_surf.cli.task_options import (
     add_task_options,
     describe_protocol,
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         evaluation = evaluate(task, arguments.model, arguments.shortlist)
     if arguments.json:
-        print(json.dumps(evaluation.as_dict()), flush=True)
+        print_json(evaluation.as_dict())
     else:
         _print(evaluation, evaluation.model, in_full=True)
     if arguments.report:
@@ -71,9 +71,10 @@ def _print(evaluation: "Evaluation", title: str, in_full: bool) -> None:
             rows += [
                 [f"  {group}", *(percent(each[key][group]["top1"]) for each in columns)] for group in columns[0][key]
             ]
-    print(f"{title}: {describe_protocol(evaluation.as_dict())}\n")
+    print_text(f"{title}: {describe_protocol(evaluation.as_dict())}", "")
     print_columns(rows)
     if evaluation.corrected:
         print(f"\nCorrected {percent(evaluation.corrected_share)} % of the best {evaluation.shortlist} pairs a query.")
     for name, companion in evaluation.companions.items():
-        _print(companion, f"\n{COMPANIONS[name]}", in_full=False)
+        print()
+        _print(companion, COMPANIONS[name], in_full=False)

@@ -1,10 +1,10 @@
 """`siamese-surf pedestrians`."""
 
 import argparse
-import json
 from pathlib import Path
 
 from siamese_surf.cli.options import add_json_option
+from siamese_surf.cli.output import print_json
 from siamese_surf.cli.task_options import percent, print_columns
 
 
@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
         make_report_folder(arguments.report, [arguments.source])
     experiment = run_experiment(arguments.source, arguments.noise, arguments.smoothing)
     if arguments.json:
-        print(json.dumps({key: getattr(experiment, key) for key in ("epsilon", "clean", "noisy", "sweep")}))
+        print_json({key: getattr(experiment, key) for key in ("epsilon", "clean", "noisy", "sweep")})
     else:
         print(f"Epsilon {experiment.epsilon} was best on the training images. Test accuracy in percent:\n")
         rows = [[name, percent(experiment.clean[name]), percent(noisy)] for name, noisy in experiment.noisy.items()]

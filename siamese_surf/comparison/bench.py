@@ -92,7 +92,7 @@ class Bench:
 
     def _fit(self, method: Method, training: Training, fitting: Stopwatch, encoding: Stopwatch) -> _Fitted:
         fitting.timed(method.fit)(training)
-        asked = np.flatnonzero(self._fold_of == self._trainings.index(training))
+        asked = np.flatnonzero(self._fold_of == self._trainings.index(training)).tolist()
         queries = [self._protocol.queries[position] for position in asked]
         gallery_codes = encoding.timed(method.encode)(self._features_of(self._protocol.gallery))
         query_codes = method.encode(self._features_of(queries))

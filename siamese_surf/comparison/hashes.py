@@ -1,7 +1,7 @@
 """Binary codes ranked by Hamming distance: the average hash, the DCT hash and the SIFT + PCA hash."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import imagehash
 import numpy as np
@@ -53,7 +53,7 @@ class Hash(Method):
 
 class AverageHash(Hash):
     sizes = (8, 4, 16)
-    hash_image = staticmethod(imagehash.average_hash)
+    hash_image: Callable[[Image.Image, int], imagehash.ImageHash] = staticmethod(imagehash.average_hash)
 
     @staticmethod
     def extract(pixels: np.ndarray) -> Image.Image:

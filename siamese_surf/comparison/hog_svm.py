@@ -15,7 +15,7 @@ RETRIEVAL_CELL = 16
 
 def hog_vector(image: np.ndarray, cell: int, smoothing: float = 0) -> np.ndarray:
     """Of a grey image (H, W), after a Gaussian of that sigma. Blocks slide by a cell, where the source has a pixel."""
-    values = image.astype(np.float32)
+    values: np.ndarray = image.astype(np.float32)
     values = cv2.GaussianBlur(values, (0, 0), smoothing) if smoothing else values
     return hog(values, ORIENTATIONS, (cell, cell), BLOCK_CELLS)
 

@@ -94,7 +94,7 @@ def evaluate_embeddings(task: Task, file: PathLike) -> Evaluation:
     if task.is_mnist or (task.protocol == "copies" and not task.queries):
         raise SiameseSurfError("--embeddings needs queries that are files: use a folder, and for copies add --queries")
     stored, protocol = ForeignEmbeddings(file), task.load()
-    gallery, queries = stored.vectors(protocol.gallery), stored.vectors(protocol.queries)
+    gallery, queries = np.split(stored.vectors([*protocol.gallery, *protocol.queries]), [len(protocol.gallery)])
     scoring = Stopwatch()
     ranking = rank_by_scores(scoring.timed(lambda rows: queries[rows] @ gallery.T), protocol.relevance)
     return Evaluation(str(file), Measurement(protocol, ranking, 0, scoring.seconds / len(queries), gallery[0].nbytes))

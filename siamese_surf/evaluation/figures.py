@@ -62,7 +62,7 @@ def by_alteration(measurements: Measurements) -> Figure | None:
 def confusion(measurement: Measurement) -> Figure | None:
     """Each query's class against that of its first result. None where there are no classes."""
     protocol, ranking = measurement.protocol, measurement.ranking
-    queries = np.flatnonzero(ranking.answerable)
+    queries = np.flatnonzero(ranking.answerable).tolist()
     asked = np.array([protocol.queries[query].label for query in queries])
     found = np.array([protocol.gallery[position].label for position in ranking.leaders[queries, 0]])
     if not any(asked):
@@ -82,7 +82,9 @@ def confusion(measurement: Measurement) -> Figure | None:
 def worst_queries(measurement: Measurement) -> Figure:
     """A row for each: the query, then its first results, framed green where right and red where wrong."""
     protocol, ranking = measurement.protocol, measurement.ranking
-    worst = sorted(np.flatnonzero(ranking.answerable), key=ranking.average_precision.__getitem__)[:WORST_QUERIES]
+    worst = sorted(np.flatnonzero(ranking.answerable).tolist(), key=ranking.average_precision.__getitem__)[
+        :WORST_QUERIES
+    ]
     columns = 1 + ranking.leaders.shape[1]
     figure = Figure((1.9 * columns, 1.8 * len(worst)))
     grid = figure.add_gridspec(

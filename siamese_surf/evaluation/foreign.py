@@ -3,11 +3,12 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 from sklearn.preprocessing import normalize
 
+from siamese_surf.data.fingerprints import fingerprint
 from siamese_surf.embedding_files import read_embeddings
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.evaluation.samples import Sample
@@ -19,7 +20,7 @@ class ForeignEmbeddings:
     def __init__(self, file: str | os.PathLike[str]) -> None:
         self._file = file
         stored = read_embeddings(file)
-        self._vectors = stored.embeddings
+        self._vectors, self._paths = stored.embeddings, stored.paths
         self._rows: dict[tuple[str, ...], dict[tuple[str, ...], int]] = defaultdict(dict)
         for row, path in enumerate(stored.paths):
             parts = _parts(path)
@@ -29,13 +30,19 @@ class ForeignEmbeddings:
 
     def vectors(self, samples: Sequence[Sample]) -> np.ndarray:
         """(N, D) of unit length."""
-        names = [sample.name for sample in samples]
-        rows = [self._row(name) for name in names]
+        rows = [self._row(sample.name) for sample in samples]
         owners: dict[int, str] = {}
-        for name, row in zip(names, rows, strict=True):
-            if owners.setdefault(row, name) != name:
-                raise SiameseSurfError(f"{self._file} has only one embedding for {owners[row]} and {name}")
-        return normalize(self._vectors[rows])
+        for sample, row in zip(samples, rows, strict=True):
+            if owners.setdefault(row, sample.name) != sample.name:
+                raise SiameseSurfError(f"{self._file} has only one embedding for {owners[row]} and {sample.name}")
+            stored = Path(self._paths[row])
+            if (
+                stored.is_file()
+                and not stored.samefile(sample.name)
+                and fingerprint(stored) != fingerprint(sample.name)
+            ):
+                raise SiameseSurfError(f"{self._file} has no embedding for {sample.name}; {stored} is another image")
+        return normalize(self._vectors[rows], copy=False)
 
     def _row(self, name: str) -> int:
         parts = _parts(name)

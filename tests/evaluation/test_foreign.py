@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
@@ -36,3 +38,12 @@ def test_a_missing_or_shared_vector_is_an_error(crops, tmp_path):
     (crops / "cat/cat0.png").rename(crops / "cat/gravel0.png")
     with pytest.raises(SiameseSurfError, match="only one embedding"):
         evaluate_embeddings(Task(crops), tmp_path / "names.npz")
+
+
+def test_another_image_of_the_same_name_does_not_stand_in(crops, tmp_path):
+    copy = shutil.copytree(crops, tmp_path / "copy")
+    np.savez(tmp_path / "copy.npz", paths=[str(path) for path in sorted(copy.rglob("*.png"))], embeddings=np.eye(12))
+    assert evaluate_embeddings(Task(crops), tmp_path / "copy.npz").as_dict()["queries"] == 12
+    shutil.copy(copy / "gravel/gravel0.png", copy / "cat/cat0.png")
+    with pytest.raises(SiameseSurfError, match="is another image"):
+        evaluate_embeddings(Task(crops), tmp_path / "copy.npz")
