@@ -1,4 +1,4 @@
-"""What `evaluate` finds and costs: `photos`, `mnist`, `large` (70,000 files) and `metrics` (beside its peers)."""
+"""What `evaluate` finds and costs: `mnist`, `large` (70,000 files) and `metrics` (beside its peers)."""
 
 import json
 import resource
@@ -24,20 +24,9 @@ VECTORS, DIMENSIONS, CLASSES = 3000, 64, 10
 HEADER = ["Run", "Gallery", "Queries", "mAP", "corrected", "Top-1", "corrected", "Pairs fitted", "ms", "corrected"]
 
 
-def main(parts: tuple[str, ...] = ("large", "photos", "mnist", "metrics")) -> None:
+def main(parts: tuple[str, ...] = ("large", "mnist", "metrics")) -> None:
     for part in parts:
-        {"large": _large, "photos": _photos, "mnist": _mnist, "metrics": _metrics}[part]()
-
-
-def _photos() -> None:
-    runs = {kind: _evaluate(data_folder() / "wang", "--protocol", kind) for kind in ("classes", "copies")}
-    print_table(HEADER, (_row(name, result) for name, result in runs.items()))
-    plain, corrected = (runs["copies"][ranking]["by_alteration"] for ranking in ("embeddings", "corrected"))
-    rows = [
-        [name, *(f"{100 * each['top1']:.0f}" for each in table.values())]
-        for name, table in (("alone", plain), ("corrected", corrected))
-    ]
-    print_table(["Top-1", *plain], rows)
+        {"large": _large, "mnist": _mnist, "metrics": _metrics}[part]()
 
 
 def _mnist() -> None:
@@ -94,11 +83,12 @@ def _metrics() -> None:
         "torchmetrics RetrievalMAP": by_torchmetrics,
         "pytorch-metric-learning": lambda: calculator.get_accuracy(tensor, classes)["mean_average_precision"],
     }
+    torch.set_num_threads(1)  # Idle threads spin, and would be charged to the peers.
     rows = []
     for name, peer in peers.items():
-        start = time.perf_counter()
-        rows.append([name, f"{100 * peer():.3f}", f"{time.perf_counter() - start:.2f}"])
-    print_table([f"{VECTORS} against each other", "mAP", "Seconds"], rows)
+        start = time.process_time()
+        rows.append([name, f"{100 * peer():.3f}", f"{time.process_time() - start:.2f}"])
+    print_table([f"{VECTORS} against each other", "mAP", "Processor seconds"], rows)
 
 
 def _evaluate(*words: object) -> dict:

@@ -1,6 +1,7 @@
 """`siamese-surf compare`."""
 
 import argparse
+import sys
 from importlib.util import find_spec
 from typing import Any
 
@@ -42,6 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
             results.append(result)
             if arguments.json and result.measurement:
                 print_json(result.as_dict())
+                sys.stdout.flush()
     finally:
         # Even after Ctrl-C, what was measured is shown.
         rows = [result.as_dict() for result in results if result.measurement]
