@@ -2,9 +2,9 @@
 
 import sys
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from statistics import mean, stdev
-from typing import Any
 
 from benchmarks.common import data_folder, print_table
 from benchmarks.training import HALVES, fit, run_json
@@ -19,16 +19,15 @@ SHARED_VARIANTS = {
 }
 VARIANTS = {
     "mnist": {
-        "without moment normalisation": ["--model.normalise_moments", "false"],
         **SHARED_VARIANTS,
-        "with pooling over turns": ["--model.pool_turns", "true", "--data.augmentation.unchanged_share", "0"],
+        "without moment normalisation": ["--model.normalise_moments", "false"],
     },
     "patterns": SHARED_VARIANTS,
 }
 
 
-def measure(name: str, variant: str, seed: int) -> tuple[dict[str, Any], dict[str, Any]]:
-    """`evaluate` on classes and on copies. On `patterns`, it leaves out the half that trained."""
+def measure(name: str, variant: str, seed: int) -> list[float]:
+    """mAP on classes and on copies, each before and after correction. `evaluate` leaves out what trained."""
     if name == "mnist":
         options = ["--config", "mnist", "--data.root", data_folder(), "--data.batch_size", 480]
         options += ["--trainer.max_epochs", 8, "--trainer.check_val_every_n_epoch", 8]
@@ -42,27 +41,29 @@ def measure(name: str, variant: str, seed: int) -> tuple[dict[str, Any], dict[st
     checkpoint, _ = fit(run, *options, *VARIANTS[name][variant], "--seed_everything", seed)
     evaluate = ["evaluate", *source, "--model", checkpoint, "--json"]
     results = run_json(*evaluate), run_json(*evaluate, "--protocol", "copies", "--max-queries", COPY_QUERIES)
-    print(
-        run, [result[ranking]["map"] for result in results for ranking in ("embeddings", "corrected")], file=sys.stderr
-    )
-    return results
+    figures = [result[ranking]["map"] for result in results for ranking in ("embeddings", "corrected")]
+    print(run, figures, file=sys.stderr)
+    return figures
 
 
-def spread(values: list[float]) -> str:
-    return f"{100 * mean(values):.1f} ± {100 * stdev(values):.1f}"
+def print_summary(results: Iterable[tuple[tuple[str, str, int], list[float]]]) -> None:
+    seeds = defaultdict(list)
+    for (name, variant, _), (classes_alone, classes, copies_alone, copies) in results:
+        seeds[name, variant].append((classes, copies))
+        if variant == FULL:
+            seeds[name, "without SURF correction"].append((classes_alone, copies_alone))
+    rows = ([*key, *map(spread, zip(*figures, strict=True))] for key, figures in seeds.items())
+    print_table(["Set", "Variant", "Classes, mAP", "Copies, mAP"], rows)
+
+
+def spread(values: Sequence[float]) -> str:
+    return f"{100 * mean(values):.2f} ± {100 * stdev(values):.2f}"
 
 
 def main() -> None:
     runs = [(name, variant, seed) for name in VARIANTS for variant in VARIANTS[name] for seed in SEEDS]
-    figures = defaultdict(list)
     with ThreadPoolExecutor(int(sys.argv[1]) if sys.argv[1:] else 1) as pool:
-        for (name, variant, _), (classes, copies) in zip(runs, pool.map(lambda run: measure(*run), runs), strict=True):
-            figures[name, variant].append((classes["map"], copies["top1"], copies["embeddings"]["top1"]))
-            if variant == FULL:
-                alone = copies["embeddings"]["top1"]
-                figures[name, "without SURF correction"].append((classes["embeddings"]["map"], alone, alone))
-    rows = ([*key, *(spread(list(column)) for column in zip(*seeds, strict=True))] for key, seeds in figures.items())
-    print_table(["Set", "Variant", "Classes, mAP", "Copies, top-1", "Copies, top-1 before correction"], rows)
+        print_summary(zip(runs, pool.map(lambda run: measure(*run), runs), strict=True))
 
 
 if __name__ == "__main__":

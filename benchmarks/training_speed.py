@@ -2,7 +2,6 @@
 
 import time
 import warnings
-from functools import partial
 from typing import Any
 
 import pytorch_lightning as pl
@@ -13,11 +12,11 @@ from torch.utils.data import DataLoader
 from torchvision import datasets, transforms
 
 from benchmarks.common import data_folder, print_table
-from siamese_surf.cli.trainer import fastest_precision
 from siamese_surf.data import Augmentation, FolderData
 from siamese_surf.data.augmentation import Augment
 from siamese_surf.model import SiameseSurf
 from siamese_surf.model.network import Architecture
+from siamese_surf.model.speed import fastest_precision, keep_freed_memory
 
 BATCH, PER_CLASS = 40, 4
 WARM_UP_STEPS, TIMED_STEPS = 1, 5
@@ -30,13 +29,14 @@ class StepClock(pl.Callback):
     def on_train_batch_end(self, *_: Any) -> None:
         self.ends.append(time.perf_counter())
 
-    def images_a_second(self, batch: int = BATCH) -> float:
+    def images_a_second(self) -> float:
         timed = self.ends[WARM_UP_STEPS - 1 :]
-        return batch * (len(timed) - 1) / (timed[-1] - timed[0])
+        return BATCH * (len(timed) - 1) / (timed[-1] - timed[0])
 
 
 def ours(trainable: Any) -> float:
-    """With the settings of the `folder` config. The extra images of the scale regulariser are not counted."""
+    """As `fit` runs the `folder` config. The extra images of the scale regulariser are not counted."""
+    keep_freed_memory()
     clock = StepClock()
     trainer = pl.Trainer(
         accelerator="cpu",
@@ -79,9 +79,11 @@ def peer(trainable: str, mixed: bool) -> float:
 
 def main() -> None:
     warnings.simplefilter("ignore")
+    # The peers go first, since our allocator setting lasts for the whole process.
+    peers = {trainable: (peer(trainable, mixed=False), peer(trainable, mixed=True)) for trainable in ("head", "all")}
     rows = []
-    for trainable in ("head", "all"):
-        our, plain, careful = (run(trainable) for run in (ours, partial(peer, mixed=False), partial(peer, mixed=True)))
+    for trainable, (plain, careful) in peers.items():
+        our = ours(trainable)
         rows.append([trainable, f"{our:.1f}", f"{plain:.1f}", f"{our / plain:.2f}", f"{careful:.1f}"])
     print_table(["Trained", "Ours", "Plain loop", "Ratio", "Loop with bf16 and channels-last"], rows)
 

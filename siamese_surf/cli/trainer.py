@@ -9,7 +9,6 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, NoReturn
 
-import torch
 from pytorch_lightning.callbacks import EarlyStopping
 from pytorch_lightning.cli import LightningArgumentParser, LightningCLI
 from pytorch_lightning.loggers import CSVLogger
@@ -27,10 +26,11 @@ from siamese_surf.model.module import SiameseSurf
 from siamese_surf.model.network import Architecture
 from siamese_surf.model.ranks import gather_in_order
 from siamese_surf.model.run_folder import BEST, LAST, MONITORED, SPLIT, run_callbacks
+from siamese_surf.model.speed import fastest_precision, keep_freed_memory
 from siamese_surf.progress import warn
 
 # `MnistData` is imported so that a config may give it by its bare name.
-__all__ = ["MnistData", "fastest_precision", "run"]
+__all__ = ["MnistData", "run"]
 
 WRONG_USAGE = 2
 TRAINER_DEFAULTS = {
@@ -152,6 +152,7 @@ class CommandLine(LightningCLI):
         return super().instantiate_trainer(**kwargs)
 
     def fit(self, **arguments: Any) -> None:
+        keep_freed_memory()
         with redirect_stdout(sys.stderr):
             self.trainer.fit(**arguments)
         best, score = self.folder / BEST, getattr(self.trainer.checkpoint_callback, "best_model_score", None)
@@ -187,10 +188,3 @@ class CommandLine(LightningCLI):
     def _print(self, results: Any) -> None:
         if self.trainer.is_global_zero:
             print(json.dumps(results))
-
-
-def fastest_precision(accelerator: object) -> str:
-    """Mixed precision wherever the hardware has it; emulated, it is far slower than none."""
-    if accelerator != "cpu" and torch.cuda.is_available():
-        return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
-    return "bf16-mixed" if torch.cpu.get_capabilities().get("avx512_bf16") else "32-true"

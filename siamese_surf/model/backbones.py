@@ -50,7 +50,7 @@ def _convolution(inputs: int, outputs: int, stride: int, kernel: int) -> nn.Modu
 
 
 def frozen_in_bfloat16(backbone: Any) -> Callable[[Tensor], Tensor]:
-    """`forward_features` of a copy that does not learn, nearly twice as fast on a CPU as under autocast.
+    """`forward_features` of a copy that does not learn, which is faster on a CPU than autocast.
 
     Its weights are cast once, not at every call, and it takes few images at a time, so that the maps stay in cache.
     """

@@ -74,7 +74,9 @@ def to_onnx(network: Network) -> onnx.ModelProto:
 def _quantise(graph: onnx.ModelProto) -> onnx.ModelProto:
     weights = {initializer.name for initializer in graph.graph.initializer}
     products = [node.name for node in graph.graph.node if node.op_type == "MatMul" and node.input[1] in weights]
-    if not products:
+    # With pooling over turns, layers share weights. ONNX Runtime 1.30's quantiser transposes those once for each use.
+    layers = [node.input[1] for node in graph.graph.node if node.op_type == "Gemm"]
+    if not products or len(set(layers)) < len(layers):
         return graph
     del graph.graph.value_info[:]  # The quantiser transposes some weights, and trips over their recorded shapes.
     logging.getLogger().setLevel(logging.ERROR)
