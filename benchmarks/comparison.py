@@ -1,4 +1,4 @@
-"""`compare` with every method: on `wang` for classes and for copies, and on MNIST. Name some of those to run fewer."""
+"""`compare` on `wang`, for `classes` and for `copies`, and on `mnist`. Name some of those to run fewer."""
 
 import json
 import sys
@@ -8,6 +8,7 @@ from siamese_surf.cli.compare import HEADER, table_row
 from siamese_surf.cli.task_options import describe_protocol
 from siamese_surf.images.alterations import ALTERATIONS
 
+MNIST_METHODS = ("siamese", "average", "dct", "hog")
 BY_ALTERATION = ("siamese-surf", "siamese-cnn", "dct-hash", "ring-hash-histogram", "surf-matching")
 
 
@@ -15,7 +16,7 @@ def main(parts: tuple[str, ...] = ("classes", "copies", "mnist")) -> None:
     options = {
         "classes": [data_folder() / "wang"],
         "copies": [data_folder() / "wang", "--protocol", "copies", "--max-queries", 600],
-        "mnist": ["mnist", "--mnist-root", data_folder(), "--max-queries", 1000],
+        "mnist": ["mnist", "--mnist-root", data_folder(), "--max-queries", 1000, "--methods", *MNIST_METHODS],
     }
     for part in parts:
         output = work_folder("comparison") / f"{part}.jsonl"

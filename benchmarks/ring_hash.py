@@ -20,11 +20,12 @@ from siamese_surf.comparison.ring_features import ring_counts, working_content
 from siamese_surf.comparison.ring_hash import GreyHistogram, RingHash, RingHashWithHistogram
 from siamese_surf.evaluation.protocols import Protocol
 from siamese_surf.evaluation.task import Task
+from siamese_surf.images import find_images, load_image
 from siamese_surf.surf import detect_features
 from siamese_surf.tables import write_table
 
 METHODS = ("ring-hash-histogram", "ring-hash", "grey-histogram", "dct-hash")
-TIMED_IMAGES = 200
+TIMED_EVERY = 10
 
 
 class SourceHistogram(GreyHistogram):
@@ -45,9 +46,12 @@ def main() -> None:
     groups = [[result, *(result["by_alteration"][name] for name in alterations)] for result in results]
     rows = [[row[0]["method"], *(f"{100 * group['top1']:.2f}" for group in row)] for row in groups]
     print_table(["Top-1", f"all {len(protocol.queries)}", *alterations], rows)
+    time_encoders()
 
+
+def time_encoders() -> None:
     cv2.setNumThreads(1)
-    images = [sample.pixels() for sample in protocol.gallery[:: len(protocol.gallery) // TIMED_IMAGES]]
+    images = [load_image(path).pixels for path in find_images(data_folder() / "wang")[::TIMED_EVERY]]
     encoders = {
         "full SURF, 500 keypoints": lambda pixels: detect_features(to_grey(pixels), 500, "surf"),
         "h1 alone": lambda pixels: ring_counts(working_content(pixels)),

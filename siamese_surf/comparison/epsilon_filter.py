@@ -9,8 +9,9 @@ from siamese_surf.errors import SiameseSurfError
 # The source gives neither the window nor a guard against division by zero. Both were chosen on training images.
 RADIUS = 2
 GUARD = 32.0
-# A window row's differences are summed in 16 bits.
-MAX_RADIUS = 63
+# So many differences can be summed in 16 bits, and a row of the window must be among them.
+TERMS_PER_SUM = 128
+MAX_RADIUS = (TERMS_PER_SUM - 1) // 2
 ALL_DIFFERENCES = 255
 PIXELS_PER_BLOCK = 4096
 
@@ -49,18 +50,19 @@ def _filter_padded(padded: np.ndarray, epsilon: int, radius: int) -> np.ndarray:
     filtered = np.empty((padded.shape[0] - 2 * radius, stride), np.float32)
     output = filtered.ravel()[: filtered.size - 2 * radius]
     weight = np.float32(1 / side**2)
-    row_sums = np.empty(PIXELS_PER_BLOCK, np.int16)
+    sums, rows_per_sum = np.empty(PIXELS_PER_BLOCK, np.int16), TERMS_PER_SUM // side
     for start in range(0, len(output), PIXELS_PER_BLOCK):
         block = output[start : start + PIXELS_PER_BLOCK]
         centres = pixels[start + radius * stride + radius :][: len(block)]
         for i in range(len(block)):
             block[i] = centres[i]
-        for row in range(side):
-            row_sums[:] = 0
-            for column in range(side):
-                _add_small_differences(row_sums, centres, pixels[start + row * stride + column :], epsilon)
+        for first_row in range(0, side, rows_per_sum):
+            sums[:] = 0
+            for row in range(first_row, min(first_row + rows_per_sum, side)):
+                for column in range(side):
+                    _add_small_differences(sums, centres, pixels[start + row * stride + column :], epsilon)
             for i in range(len(block)):
-                block[i] += weight * np.float32(row_sums[i])
+                block[i] += weight * np.float32(sums[i])
     return filtered
 
 
