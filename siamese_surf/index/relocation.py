@@ -1,10 +1,11 @@
 """Follow a collection that was moved or copied together with its index."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from siamese_surf.database import Database
-from siamese_surf.index.scope import folder_prefix
+from siamese_surf.index.scope import folder_prefix, span_below
 
 SAMPLED_FILES = 8
 
@@ -18,32 +19,35 @@ class Relocation:
     def __init__(self, database: Database, folder: Path) -> None:
         home = os.fsdecode(database.value("SELECT value FROM settings WHERE name = 'home'"))
         self.index_moved = home != str(folder)
-        self._moves: list[tuple[str, str]] = []
-        if self.index_moved:
-            for (stored,) in database.rows("SELECT path FROM folders ORDER BY length(path) DESC"):
-                self._follow(database, os.fsdecode(stored), home, folder)
+        self._moves = _moves(database, home, folder) if self.index_moved else {}
 
     def __call__(self, stored: bytes) -> str:
-        path = os.fsdecode(stored)
-        for old, new in self._moves:
-            if path.startswith(old):
-                return new + path.removeprefix(old)
-            if folder_prefix(path) == old:
-                return os.path.normpath(new)
+        path = above = os.fsdecode(stored)
+        while self._moves and above:
+            if new := self._moves.get(above):
+                return os.path.normpath(folder_prefix(new) + path[len(above) + 1 :])
+            above = above.rpartition(os.sep)[0]
         return path
 
-    def _follow(self, database: Database, root: str, home: str, folder: Path) -> None:
-        try:
-            new = folder_prefix(os.path.normpath(folder / os.path.relpath(root, home)))
-        except ValueError:  # On Windows, no relative path leads to another drive.
-            return
-        old = os.fsencode(folder_prefix(root))
-        below = "FROM files WHERE digest NOTNULL AND substr(path, 1, ?) = ?"
-        step = max(1, database.value(f"SELECT count(*) {below}", (len(old), old)) // SAMPLED_FILES)
-        numbered = f"SELECT path, bytes, row_number() OVER () AS number {below}"
-        samples = database.rows(f"SELECT path, bytes FROM ({numbered}) WHERE number % ? = 0", (len(old), old, step))
-        if any(_has_size(Path(new + os.fsdecode(path.removeprefix(old))), size) for path, size in samples):
-            self._moves.append((os.fsdecode(old), new))
+
+def _moves(database: Database, home: str, folder: Path) -> dict[str, str]:
+    """The new place of each folder that has one."""
+    places = {}
+    for (stored,) in database.rows("SELECT path FROM folders"):
+        old = os.fsdecode(stored)
+        with suppress(ValueError):  # On Windows, no relative path leads to another drive.
+            if (new := os.path.normpath(folder / os.path.relpath(old, home))) != old:
+                places[old.rstrip(os.sep)] = new
+    rows = database.rows("SELECT path, bytes FROM files WHERE digest NOTNULL") if places else []
+    sizes = {os.fsdecode(path): size for path, size in rows}
+    paths = sorted(sizes)
+
+    def holds_its_files(old: str, new: str) -> bool:
+        span = span_below(old, paths)
+        samples = (paths[position] for position in span[:: len(span) // SAMPLED_FILES + 1])
+        return any(_has_size(Path(new, path[len(old) + 1 :]), sizes[path]) for path in samples)
+
+    return {old: new for old, new in places.items() if holds_its_files(old, new)}
 
 
 def _has_size(path: Path, size: int) -> bool:

@@ -25,7 +25,11 @@ class Scope:
         return self._folders[parent]
 
 
-def any_below(folder: str, sorted_paths: Sequence[str]) -> bool:
+def span_below(folder: str, sorted_paths: Sequence[str]) -> range:
+    """The positions of the paths below the folder."""
     prefix = folder_prefix(folder)
-    position = bisect_left(sorted_paths, prefix)
-    return position < len(sorted_paths) and sorted_paths[position].startswith(prefix)
+    return range(bisect_left(sorted_paths, prefix), bisect_left(sorted_paths, prefix[:-1] + chr(ord(os.sep) + 1)))
+
+
+def any_below(folder: str, sorted_paths: Sequence[str]) -> bool:
+    return bool(span_below(folder, sorted_paths))
