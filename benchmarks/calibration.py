@@ -41,7 +41,7 @@ def measure(pair: Pair) -> Sample:
     fits, inputs = fit_views(pair.found, pair.query), None
     if fits and (overlay := refine_overlay(pair.found.content, pair.query.content, fits[0].matrix)):
         agreement = measure_agreement(overlay)
-        if verdict.is_distinctive(fits[0], agreement):
+        if verdict.is_worth_weighing(fits[0], agreement):
             inputs = verdict.verdict_inputs(fits[0], overlay, agreement)
     return Sample(pair.kind.removesuffix(", swapped"), pair.subject, pair.is_copy, inputs)
 

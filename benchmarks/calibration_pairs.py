@@ -20,10 +20,10 @@ RIVALS = 3
 RIVAL_VOTES = 0.25
 SECOND_SHOT_VOTES = 0.8
 PLAIN_QUERIES = 300
-MADE_UP_SUBJECTS = 1000
-STYLES = ("photo", "product", "photo", "drawing", "photo")
-# The same photograph stands twice in `wang`.
-TWIN = "918.jpg"
+MADE_UP_SUBJECTS = 1200
+STYLES = ("photo", "product", "photo", "drawing", "product")
+# Each of these photographs stands twice in `wang`.
+TWINS = {"918.jpg", "935.jpg"}
 # An index may hold the altered copy, and the query be the original.
 SWAPPED_EVERY = 4
 
@@ -40,7 +40,7 @@ class Pair:
 
 def all_pairs() -> Iterator[Pair]:
     reported = {name for suite in all_suites() if suite.name != "covers" for name in suite.originals.values()}
-    reported.add(TWIN)
+    reported |= TWINS
     data, tuning = data_folder(), {suite.name: suite for suite in all_suites(tuning=True)}
     photos = _Gallery("photos", [data / "wang", data / "covers" / "references"], reported)
     yield from photos.pairs(tuning["photos hard"])

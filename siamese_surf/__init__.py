@@ -1,0 +1,8 @@
+"""Find a picture in a collection however it was turned, cropped, stamped or re-photographed.
+
+The names in `__init__.pyi` are imported on first use, so that a search never loads torch, nor training faiss.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

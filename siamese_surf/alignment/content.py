@@ -51,9 +51,9 @@ def _inside_black(small: np.ndarray, outline: np.ndarray) -> np.ndarray | None:
     polygon = np.rint(outline).astype(np.int32)
     inside = cv2.fillConvexPoly(np.zeros(small.shape[:2], np.uint8), polygon, 1)
     cv2.polylines(inside, [polygon], True, 0, 2 * RIM_WIDTH - 1)
-    rim = cv2.polylines(np.zeros_like(inside), [polygon], True, 1, 2 * RIM_WIDTH + 3) & inside
+    rim = (cv2.polylines(np.zeros_like(inside), [polygon], True, 1, 2 * RIM_WIDTH + 3) > 0) & (inside > 0)
     is_black = cv2.inRange(small, np.zeros(3), np.full(3, float(BLACK))) > 0
-    if is_black[rim > 0].sum() <= PLAIN_RIM_SHARE * rim.sum():
+    if is_black[rim].sum() <= PLAIN_RIM_SHARE * rim.sum():
         return None
     inner = _hull((inside > 0) & ~is_black)
     return inner if area(inner) > MIN_INNER_SHARE * area(outline) else None

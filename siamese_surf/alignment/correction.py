@@ -23,7 +23,7 @@ def prepare(pixels: np.ndarray) -> View:
 def correct(found: View, query: View) -> np.ndarray | None:
     """The query's (H, W, 3) pixels in the found image's frame. None with no trustworthy fit."""
     alignment = align_views(found, query)
-    return alignment and warp_onto(found.picture, query.picture, alignment.transform.matrix)
+    return warp_onto(found.picture, query.picture, alignment.transform.matrix) if alignment else None
 
 
 def warp_onto(found: Picture, query: Picture, matrix: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from siamese_surf.alignment.fitting import Fit, fit_features
 from siamese_surf.alignment.frames import Frame, place_frame
 from siamese_surf.alignment.overlay import Overlay, refine_overlay
 from siamese_surf.alignment.transform import Transform
-from siamese_surf.alignment.verdict import MIN_VARIETY, VERIFIED_CONFIDENCE, copy_confidence
+from siamese_surf.alignment.verdict import VERIFIED_CONFIDENCE, copy_confidence
 from siamese_surf.alignment.view import View
 
 # Chance gives a support of up to about 7.
@@ -42,14 +42,14 @@ class Evidence:
         """From 0 to 1: how much of the query the found image accounts for, and how exactly."""
         if not (self.overlay and self.agreement):
             return 0.0
-        covers = min(self.overlay.query_cover, 1) * (0.9 + 0.1 * min(self.overlay.found_cover, 1))
-        return self.share * covers * (1 - self.agreement.best_error)
+        covers = min(self.overlay.query_cover, 1) ** 0.5 * (0.9 + 0.1 * min(self.overlay.found_cover, 1))
+        return self.share * covers * (1 - min(self.agreement.best_error, 1)) ** 2
 
     @property
     def is_distinctive(self) -> bool:
         """Varied keypoints agree beyond chance, though the images may be two shots of one scene."""
         needed = CONVINCING_SUPPORT - (CONVINCING_SUPPORT - MIN_SUPPORT) * min(1, self.share / CONVINCING_SHARE)
-        return self.fit.support >= needed and self.fit.variety >= MIN_VARIETY
+        return self.fit.support >= needed and self.fit.is_varied
 
     @property
     def is_aligned(self) -> bool:

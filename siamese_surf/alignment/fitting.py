@@ -19,6 +19,8 @@ PERSPECTIVE_ROUNDS = 3
 MAX_STRETCH = 4.0
 ALIKE_SIMILARITY = 0.93
 MAX_COMPARED_INLIERS = 200
+MIN_VARIETY = 16.0
+MIN_RARITY = 6.0
 FLIP = np.diag([-1.0, 1, 1])
 
 
@@ -34,6 +36,8 @@ class Fit:
     """The inliers, each counted by how distinctive its match is."""
     variety: float = 0.0
     """How many of the inliers look different from each other. A grid of dots has many inliers, and no variety."""
+    rarity: float = 0.0
+    """The inliers, each divided by how often its like occurs in the found image."""
 
     @classmethod
     def without_keypoints(cls, matrix: np.ndarray) -> "Fit":
@@ -42,6 +46,11 @@ class Fit:
     @property
     def inliers(self) -> int:
         return len(self.found_points)
+
+    @property
+    def is_varied(self) -> bool:
+        """A part of one plain stripe or check is a part of every other, however well the pixels agree."""
+        return self.variety >= MIN_VARIETY or self.rarity >= MIN_RARITY
 
     def unmirrored(self) -> "Fit":
         """For the query itself, given a fit to its mirrored keypoints."""
@@ -64,8 +73,10 @@ def fit_features(found: Features, query: Features) -> Fit | None:
     rows = table[inliers]
     if not is_plausible(matrix, rows[:, :2]):
         return None
-    variety = _variety(found.descriptors[matches.found[inliers[:MAX_COMPARED_INLIERS]]])
-    return Fit(matrix, rows[:, :2], rows[:, 2:4], float(rows[:, consensus.WEIGHT].sum()), variety)
+    matched = matches.found[inliers[:MAX_COMPARED_INLIERS]]
+    alike = found.descriptors[matched] @ found.descriptors.T > ALIKE_SIMILARITY
+    variety, rarity = (float((1 / counts.sum(1).clip(1)).sum()) for counts in (alike[:, matched], alike))
+    return Fit(matrix, rows[:, :2], rows[:, 2:4], float(rows[:, consensus.WEIGHT].sum()), variety, rarity)
 
 
 def is_plausible(matrix: np.ndarray, points: np.ndarray) -> bool:
@@ -77,10 +88,6 @@ def is_plausible(matrix: np.ndarray, points: np.ndarray) -> bool:
     linear = local_linear_map(matrix, points.mean(0))
     area = abs(linear[0, 0] * linear[1, 1] - linear[0, 1] * linear[1, 0])
     return bool((linear**2).sum() < (MAX_STRETCH + 1 / MAX_STRETCH) * area)
-
-
-def _variety(descriptors: np.ndarray) -> float:
-    return float((1 / (descriptors @ descriptors.T > ALIKE_SIMILARITY).sum(1).clip(1)).sum())
 
 
 def _tabulate(found: Features, query: Features, matches: Matches) -> np.ndarray:

@@ -32,6 +32,10 @@ class Frame:
     to_query: np.ndarray
     """(3, 3), to the query at full size."""
 
+    def turns(self, count: int) -> list[np.ndarray]:
+        """The pixels as they are, and then by quarter turns."""
+        return [np.ascontiguousarray(np.rot90(self.pixels, quarters)) for quarters in range(count)]
+
     @cached_property
     def templates(self) -> np.ndarray:
         """(POSES, side, side) grey, of mean 0 and length 1: four quarter turns, each also mirrored."""
@@ -107,7 +111,7 @@ def _best_place(image: np.ndarray, templates: np.ndarray) -> tuple[float, int, i
             for i in range(pixels):
                 total += window[i]
                 energy += window[i] * window[i]
-            length = np.sqrt(max(energy - total * total / pixels, 0) + FLAT_VARIANCE * pixels)
+            length = np.sqrt(max(float(energy - total * total / pixels), 0.0) + FLAT_VARIANCE * pixels)
             for pose in range(POSES):
                 product = float32(0)
                 for i in range(pixels):

@@ -8,7 +8,7 @@ import numpy as np
 
 from siamese_surf.alignment.cells import AX, AY, A, B, Cells, measure_cells
 from siamese_surf.alignment.fitting import is_plausible
-from siamese_surf.alignment.polygons import area, part_inside
+from siamese_surf.alignment.polygons import area, as_quadrilateral, part_inside
 from siamese_surf.alignment.pyramid import Pyramid
 from siamese_surf.alignment.transform import local_linear_map, project
 from siamese_surf.compiled import kernel
@@ -24,6 +24,7 @@ HOPEFUL_CORRELATION = 0.8
 HOPEFUL_SHARE = 0.08
 NEGLIGIBLE_PERSPECTIVE_PIXELS = 0.4
 NOISE_VARIANCE = 2.0
+QUADRILATERAL_FILL = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,8 @@ class Overlay:
     found_cover: float
     """The share of the found image that lies in the overlap."""
     query_cover: float
+    on_plain_ground: bool
+    """The found image is some shapes on a blank, of which the same one in another image proves little."""
 
 
 def refine_overlay(found: Pyramid, query: Pyramid, matrix: np.ndarray) -> Overlay | None:
@@ -65,6 +68,7 @@ def refine_overlay(found: Pyramid, query: Pyramid, matrix: np.ndarray) -> Overla
         query.colours_at(project(matrix, points), cell_resolution / zoom),
         area(overlap) / area(found.outline),
         area(project(matrix, overlap)) / area(query.outline),
+        as_quadrilateral(found.outline, QUADRILATERAL_FILL) is None,
     )
 
 

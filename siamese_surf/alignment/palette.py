@@ -6,7 +6,7 @@ import numpy as np
 SIDE = 64
 SAMPLES = 8
 TOLERANCE = 14.0
-GAINS = np.float32([0.7, 0.77, 0.85, 0.92, 1, 1.09, 1.19, 1.3])
+GAINS = np.array([0.7, 0.77, 0.85, 0.92, 1, 1.09, 1.19, 1.3], np.float32)
 # A change of brightness is possible, but no change is likelier.
 CHANGE_DISCOUNT = 0.85
 GREY_TOLERANCE = 2.0

@@ -12,6 +12,8 @@ from siamese_surf.images import Picture
 LEVELS_PER_OCTAVE = 4
 SMOOTHING = 0.8
 SUBPIXEL_BITS = 4
+# Of the longest side. The margin's own edge must not count as texture.
+OUTLINE_ERROR = 0.007
 
 
 class Level(NamedTuple):
@@ -55,7 +57,8 @@ class Pyramid:
         if self._has_margins:
             polygon = np.rint(project(from_full_size, self.outline) * 2**SUBPIXEL_BITS).astype(np.int32)
             inside = cv2.fillConvexPoly(np.zeros_like(grey), polygon, 1, cv2.LINE_8, SUBPIXEL_BITS)
-            pixels[cv2.erode(inside, np.ones((3, 3), np.uint8)) == 0] = np.nan
+            reach = 1 + round(OUTLINE_ERROR * max(grey.shape))
+            pixels[cv2.erode(inside, np.ones((2 * reach + 1,) * 2, np.uint8)) == 0] = np.nan
         return Level(pixels, from_full_size)
 
 

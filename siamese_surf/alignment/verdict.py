@@ -11,20 +11,28 @@ from pathlib import Path
 import numpy as np
 
 from siamese_surf.alignment.agreement import Agreement
+from siamese_surf.alignment.cells import AX, AY, BX, BY, A, B, Cells
 from siamese_surf.alignment.fitting import Fit
 from siamese_surf.alignment.overlay import Overlay
 
 WEIGHTS_FILE = Path(__file__).with_name("verdict.json")
 VERIFIED_CONFIDENCE = 0.8
-MIN_VARIETY = 6.0
 MIN_SHARE = 0.15
+WHOLE_COVER = 0.9
+WHOLE_SHARE = 0.985
+WHOLE_EDGE_ERROR = 0.03
+# In grey levels.
+WHOLE_COLOUR_ERROR = 10
+SMOOTH_ERROR = 6
+MIN_RELIEF = 6
+SMOOTH_EDGES = 2
 
 
 def copy_confidence(fit: Fit, overlay: Overlay, agreement: Agreement) -> float:
     """From 0 to 1; at least VERIFIED_CONFIDENCE for a verified copy."""
     if _is_same_throughout(overlay, agreement):
-        return 1 - agreement.usual_error / 4
-    if not is_distinctive(fit, agreement):
+        return 1.0
+    if not is_worth_weighing(fit, agreement):
         return 0.0
     return float(network(verdict_inputs(fit, overlay, agreement), _weights()))
 
@@ -35,9 +43,8 @@ def network(inputs: np.ndarray, weights: dict[str, np.ndarray]) -> np.ndarray:
     return 1 / (1 + np.exp(-(hidden @ weights["output"] + weights["output_bias"])))
 
 
-def is_distinctive(fit: Fit, agreement: Agreement) -> bool:
-    """A part of one plain stripe or check is a part of every other, however well the pixels agree."""
-    return fit.variety >= MIN_VARIETY and agreement.share >= MIN_SHARE
+def is_worth_weighing(fit: Fit, agreement: Agreement) -> bool:
+    return fit.is_varied and agreement.share >= MIN_SHARE
 
 
 def verdict_inputs(fit: Fit, overlay: Overlay, agreement: Agreement) -> np.ndarray:
@@ -46,6 +53,7 @@ def verdict_inputs(fit: Fit, overlay: Overlay, agreement: Agreement) -> np.ndarr
     linear = [
         *(measures.share, measures.centre, min(measures.spread, 1.2), np.clip(measures.noise, -1, 2)),
         *(measures.cover_likeness, measures.cover_area, min(measures.cover_offset, 0.6)),
+        overlay.on_plain_ground * (1 - measures.share),
     ]
     logarithmic = [
         *(measures.area + 0.03, measures.best_error + 0.004, measures.usual_error + 0.006, measures.worst_error + 0.02),
@@ -58,13 +66,19 @@ def verdict_inputs(fit: Fit, overlay: Overlay, agreement: Agreement) -> np.ndarr
 
 def _is_same_throughout(overlay: Overlay, agreement: Agreement) -> bool:
     """All of both images, in edges and in colour. That needs no keypoints; blank images have no edges to agree."""
-    return (
-        min(overlay.found_cover, overlay.query_cover) > 0.9
-        and agreement.share > 0.98
-        and agreement.usual_error < 0.03
-        and agreement.muddled + agreement.foreign < 0.01
-        and agreement.colour_error < 6
-    )
+    if min(overlay.found_cover, overlay.query_cover) < WHOLE_COVER:
+        return False
+    has_same_edges = agreement.share > WHOLE_SHARE and agreement.usual_error < WHOLE_EDGE_ERROR
+    return agreement.colour_error < WHOLE_COLOUR_ERROR and (has_same_edges or _is_same_smooth_image(overlay.cells))
+
+
+def _is_same_smooth_image(cells: Cells) -> bool:
+    """Neither has an edge, their brightness is equal everywhere, and it is more than a plain gradient."""
+    if cells.covariances[:, [AX, AY, BX, BY], [AX, AY, BX, BY]].max() > SMOOTH_EDGES:
+        return False
+    plane, brightness = np.column_stack([cells.centres, np.ones(len(cells.centres))]), cells.means[:, A]
+    relief = (brightness - plane @ np.linalg.lstsq(plane, brightness)[0]).std()
+    return bool(relief > MIN_RELIEF and np.abs(cells.means[:, B] - brightness).max() < SMOOTH_ERROR)
 
 
 @cache

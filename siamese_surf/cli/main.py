@@ -5,6 +5,8 @@ heavy libraries inside `run`, so that `--help` stays quick.
 """
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -37,9 +39,13 @@ LIGHTNING_COMMANDS = {
     "predict": "embed a data set with the trainer",
 }
 INTERRUPTED = 130
+YOUNG_OBJECTS = 200_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Importing numba makes many objects that never die. Collecting them costs a cold search a fifth of its time.
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

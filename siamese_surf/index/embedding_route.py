@@ -1,5 +1,7 @@
 """The embedding route of a search: the network proposes images, and correction and the pixels decide among them."""
 
+from itertools import islice
+
 import cv2
 import numpy as np
 
@@ -17,9 +19,6 @@ from siamese_surf.inference import Embedder
 NEIGHBOURS = 50
 FITTED_NEIGHBOURS = 3
 PLACED_NEIGHBOURS = 10
-# A frame is taken as upright unless, turned, its neighbours are nearer by this much.
-UPRIGHT_BONUS = 0.02
-TELLING_NEIGHBOURS = 10
 FELLOW_COPY_SIMILARITY = 0.8
 MAX_FELLOW_MISSES = 2
 # Most rectangles in a photo are windows and walls, whose look-alikes are not the photo's.
@@ -29,7 +28,8 @@ INSET_WEIGHT = 0.85
 def follow_embedding(inquiry: Inquiry) -> None:
     """With a copy found, its stored embedding is the query's after a perfect correction, and costs nothing."""
     if not inquiry.copies:
-        inquiry.vector = _follow_frame(inquiry, own_frame(inquiry.query), quarter_turns=4)
+        turns = _follow_frame(inquiry, own_frame(inquiry.query), quarter_turns=4)
+        inquiry.centre_on(inquiry.vectors.right_way_up(turns))
     if inquiry.copies:
         _find_fellow_copies(inquiry)
 
@@ -51,12 +51,10 @@ def compare_corrected(inquiry: Inquiry) -> None:
 
 
 def _follow_frame(inquiry: Inquiry, frame: Frame, quarter_turns: int, weight: float = 1.0) -> np.ndarray:
-    """Look into the frame's neighbours. Returns its embedding the way up that the collection knows best."""
-    vectors = inquiry.embedder.embed([np.ascontiguousarray(np.rot90(frame.pixels, k)) for k in range(quarter_turns)])
-    by_turn = [inquiry.vectors.nearest(vector, NEIGHBOURS) for vector in vectors]
-    likenesses = dict(sorted((pair for nearest in by_turn for pair in nearest.items()), key=lambda pair: pair[1]))
-    colours = palette(frame.pixels)
-    leads = list(filter(None, map(inquiry.lead, sorted(likenesses, key=lambda i: -likenesses[i])[:NEIGHBOURS])))
+    """Look into the frame's neighbours. Returns its (quarter_turns, D) embeddings."""
+    vectors = inquiry.embedder.embed(frame.turns(quarter_turns))
+    likenesses, colours = inquiry.vectors.nearest(vectors, NEIGHBOURS), palette(frame.pixels)
+    leads = list(filter(None, map(inquiry.lead, likenesses)))
     looks = {lead: (likenesses[lead.record.id], palette_likeness(lead.view.picture.pixels, colours)) for lead in leads}
     for lead, (likeness, colour) in looks.items():
         lead.likeness, lead.palette = max((weight * likeness, weight * colour), (lead.likeness, lead.palette), key=sum)
@@ -66,9 +64,7 @@ def _follow_frame(inquiry: Inquiry, frame: Frame, quarter_turns: int, weight: fl
     for lead in sorted(leads, key=lambda lead: -sum(looks[lead]))[:PLACED_NEIGHBOURS]:
         if not lead.verified:
             lead.consider(examine_frame(lead.view, inquiry.query, frame))
-    familiarity = [sum(list(nearest.values())[:TELLING_NEIGHBOURS]) / TELLING_NEIGHBOURS for nearest in by_turn]
-    familiarity[0] += UPRIGHT_BONUS
-    return vectors[np.argmax(familiarity)]
+    return vectors
 
 
 def _find_fellow_copies(inquiry: Inquiry) -> None:
@@ -77,8 +73,9 @@ def _find_fellow_copies(inquiry: Inquiry) -> None:
     vector = inquiry.vectors.vector(best.record.id)
     if vector is None:
         return
-    inquiry.vector, misses = vector, 0
-    for image_id, similarity in inquiry.vectors.nearest(vector, inquiry.top + MAX_FELLOW_MISSES).items():
+    inquiry.centre_on(vector)
+    misses = 0
+    for image_id, similarity in islice(inquiry.nearest.items(), inquiry.top + MAX_FELLOW_MISSES):
         if similarity < FELLOW_COPY_SIMILARITY or misses == MAX_FELLOW_MISSES:
             return
         if (lead := inquiry.lead(image_id)) and lead.evidence is None:

@@ -50,6 +50,11 @@ class Inquiry:
     leads: dict[int, Lead] = field(default_factory=dict)
     vector: np.ndarray | None = None
     """The embedding by which look-alikes are ranked."""
+    nearest: dict[int, float] = field(default_factory=dict)
+    """Its neighbours, with their similarities."""
+
+    def centre_on(self, vector: np.ndarray) -> None:
+        self.vector, self.nearest = vector, self.vectors.pool(vector, self.top)
 
     def lead(self, image_id: int) -> Lead | None:
         """None if the image has just been removed."""

@@ -21,7 +21,9 @@ from siamese_surf.surf.features import DESCRIPTOR_LENGTHS
 FILE = "keypoints.faiss"
 VERSION = 1
 NEIGHBOURS = 8
-PROBED_LISTS = 6
+# Lists grow with the collection, so fewer are read.
+PROBED_LISTS = (3, 6)
+PROBED_KEYPOINTS = 4000
 PROBED_GROUPS = 6
 KEYPOINTS_PER_LIST = 400
 MAX_LISTS = 32768
@@ -56,7 +58,7 @@ class KeypointIndex:
     def __init__(self, lists: faiss.IndexIVF, ids: np.ndarray) -> None:
         self._lists = lists
         self._ids = frozenset(ids.tolist())
-        lists.nprobe = PROBED_LISTS
+        lists.nprobe = int(np.clip(PROBED_KEYPOINTS * lists.nlist // max(1, lists.ntotal), *PROBED_LISTS))
 
     @classmethod
     def open(cls, store: Store) -> Self:

@@ -12,8 +12,8 @@ STEPS = 2**16
 OCTAVES = 16
 # Bounds of the signed square roots, which are what is stored: most values are small.
 # SURF's sums alternate in pairs: two that have a sign, and two that do not. All of SIFT's values are positive.
-_LOWEST = {64: np.tile(np.float32([-0.47, -0.45, 0.06, 0.05]), 16), 128: np.zeros(128, np.float32)}
-_HIGHEST = {64: np.tile(np.float32([0.62, 0.45, 0.69, 0.6]), 16), 128: np.full(128, 0.52, np.float32)}
+_LOWEST = {64: np.tile(np.array([-0.47, -0.45, 0.06, 0.05], np.float32), 16), 128: np.zeros(128, np.float32)}
+_HIGHEST = {64: np.tile(np.array([0.62, 0.45, 0.69, 0.6], np.float32), 16), 128: np.full(128, 0.52, np.float32)}
 _LEVELS = 15
 
 

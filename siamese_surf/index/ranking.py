@@ -38,12 +38,13 @@ def demote_second_shots(inquiry: Inquiry) -> None:
 
 
 def rank(inquiry: Inquiry) -> list[Match]:
-    alike = {} if inquiry.vector is None else inquiry.vectors.look_alikes(inquiry.vector, inquiry.top)
+    vector = inquiry.vector
+    alike = {} if vector is None else inquiry.vectors.look_alikes(vector, inquiry.nearest, inquiry.top)
     scores = {image_id: CLOSE * max(0.0, min(similarity, 1.0)) for image_id, similarity in alike.items()}
     closest = max(inquiry.leads.values(), key=closeness, default=None)
     for image_id, lead in inquiry.leads.items():
         if lead.evidence and (lead.verified or lead.evidence.is_distinctive):
-            scores[image_id] = lead_score(lead)
+            scores[image_id] = evidence_score(lead.evidence, lead.likeness)
         elif closeness(lead) >= MIN_CLOSENESS or (lead is closest and not inquiry.copies):
             scores[image_id] = CLOSE + (ALIGNED - CLOSE) * closeness(lead) * 0.999
     best = sorted(scores, key=lambda image_id: (-scores[image_id], image_id))[: inquiry.top]
@@ -53,10 +54,6 @@ def rank(inquiry: Inquiry) -> list[Match]:
 
 def closeness(lead: Lead) -> float:
     return (max(lead.likeness, 0) + lead.palette + (lead.evidence.share if lead.evidence else 0)) / 3
-
-
-def lead_score(lead: Lead) -> float:
-    return evidence_score(lead.evidence, lead.likeness)
 
 
 def evidence_score(evidence: Evidence | None, likeness: float) -> float:

@@ -25,7 +25,7 @@ class Searcher:
         self.store = store
         self.embedder = embedder
         self.keypoints = KeypointIndex.open(store)
-        self.vectors = VectorIndex(store)
+        self.vectors = VectorIndex(*store.embeddings())
 
     def search(self, source: ImageSource, top: int, stages: Sequence[Stage] = STAGES) -> list[Match]:
         query = query_view(source, self.store.detector)

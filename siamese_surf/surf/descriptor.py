@@ -79,7 +79,7 @@ def _pool_cells(terms: np.ndarray, cell_row: np.ndarray, descriptor: np.ndarray)
 def mirror_descriptors(descriptors: np.ndarray) -> np.ndarray:
     """Those of the mirrored image: the cells and the responses across the keypoint's direction are reversed."""
     cells = descriptors.reshape(-1, CELLS, CELLS, SUMS)
-    return (cells[:, ::-1] * float32([1, -1, 1, 1])).reshape(-1, LENGTH)
+    return (cells[:, ::-1] * np.array([1, -1, 1, 1], np.float32)).reshape(-1, LENGTH)
 
 
 def negate_descriptors(descriptors: np.ndarray) -> np.ndarray:

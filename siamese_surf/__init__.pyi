@@ -1,0 +1,13 @@
+from .alignment import Alignment as Alignment
+from .alignment import Transform as Transform
+from .alignment import align as align
+from .data.folder_data import FolderData as FolderData
+from .data.mnist_data import MnistData as MnistData
+from .errors import ImageError as ImageError
+from .errors import SiameseSurfError as SiameseSurfError
+from .index.index import Index as Index
+from .index.pair import match as match
+from .index.results import DuplicateGroup as DuplicateGroup
+from .index.results import Match as Match
+from .inference.embed import embed as embed
+from .model.module import SiameseSurf as SiameseSurf

@@ -1,0 +1,64 @@
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks import lures
+from tests.index.test_search import build, smooth
+from tests.scenes import corner_error, photo, stripes, warped
+
+
+def groups_of(folder, images):
+    groups = build(folder, images).duplicates()
+    return [{member.match.path.stem: member for member in group.members} for group in groups]
+
+
+def test_members_are_described_against_the_best_copy(tmp_path):
+    original = photo("china")
+    turned, matrix = warped(original, 40, 1.1)
+    copies = {
+        "turned": turned,
+        "mirrored": original[:, ::-1],
+        "cropped": original[90:250, 30:260],
+        "smaller": cv2.resize(original, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
+    }
+    sharper = cv2.resize(original, None, fx=1.01, fy=1.01, interpolation=cv2.INTER_CUBIC)
+    [group] = groups_of(tmp_path, copies | {"z-best": sharper, "other": photo("coffee")})
+    assert next(iter(group)) == "z-best"
+    assert {name: member.relations for name, member in group.items()} == {name: (name,) for name in copies} | {
+        "z-best": ()
+    }
+    assert corner_error(group["turned"].match.transform.matrix @ np.diag([1.01, 1.01, 1]), matrix, original) < 2
+
+
+@pytest.mark.parametrize("on_white", [False, True])
+def test_a_collage_does_not_chain_its_pictures(tmp_path, on_white):
+    first, second = (cv2.resize(photo(name), (400, 300)) for name in ("china", "coffee"))
+    if on_white:
+        first, second = lures.on_white(first, 0.7), lures.on_white(second, 0.7)
+    collage = np.hstack([first, second])
+    images = {"a": first, "a2": first[::-1, ::-1], "b": second, "b2": second[:, ::-1], "collage": collage}
+    for extra in ({}, {"collage2": collage}):
+        groups = groups_of(tmp_path / str(len(extra)), images | extra)
+        pictures = [sorted(name for name in group if not name.startswith("collage")) for group in groups]
+        assert sorted(filter(None, pictures)) == [["a", "a2"], ["b", "b2"]]
+
+
+def test_a_scene_that_holds_a_picture_is_not_its_best_copy(tmp_path):
+    scene = cv2.resize(photo("coffee"), (700, 520))
+    scene[100:367, 150:550] = photo("china")
+    [group] = groups_of(tmp_path, {"scene": scene, "picture": photo("china")})
+    assert [(name, member.relations) for name, member in group.items()] == [("picture", ()), ("scene", ("embedded",))]
+
+
+def test_separate_crops_of_one_photo_stay_with_it(tmp_path):
+    original = photo("astronaut")
+    [group] = groups_of(tmp_path, {"left": original[150:390, :190], "right": original[10:250, 205:], "whole": original})
+    assert next(iter(group)) == "whole" and len(group) == 3
+
+
+def test_copies_without_keypoints_are_grouped_but_blanks_and_second_shots_are_not(tmp_path):
+    blank = np.full((80, 80, 3), 255, np.uint8)
+    images = {"blank": blank, "blank2": blank, "other stripes": stripes(2), "other smooth": smooth(2)}
+    images |= {"shot": photo("china"), "shot2": lures.second_shot(photo("china"), np.random.default_rng(1))}
+    images |= {"stripes": stripes(1), "stripes2": stripes(1)[::2, ::2], "smooth": smooth(1), "smooth2": smooth(1)}
+    assert sorted(map(sorted, groups_of(tmp_path, images))) == [["smooth", "smooth2"], ["stripes", "stripes2"]]
