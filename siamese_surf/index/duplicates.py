@@ -1,33 +1,28 @@
-"""Groups of copies within an index.
-
-Whole copies and crops of one picture form a family, through any number of links. An image that merely contains the
-picture, such as a collage, is listed with one family and links nothing further.
-"""
+"""Groups of copies within an index, each described against its best copy."""
 
 import heapq
 import math
-from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations, count
+from itertools import count
 
 import numpy as np
 
 from siamese_surf.alignment.polygons import area, part_inside
 from siamese_surf.alignment.transform import Transform, project
 from siamese_surf.index.description import restore
-from siamese_surf.index.links import Join, Link, find_links, is_askew
+from siamese_surf.index.families import CHAINING_SHARE, LinksByImage, sort_links
+from siamese_surf.index.links import Link, find_links, is_askew
 from siamese_surf.index.results import Duplicate, DuplicateGroup, Match
 from siamese_surf.index.searcher import Searcher
 from siamese_surf.index.store import Record, Store
 
-# Two images that each contain another picture may share no more than their background.
-MIN_SHARE_OF_CONTAINERS = 0.93
 MIN_TURN_DEGREES = 1.0
 SMALLER_SCALE = 0.97
 CROPPED_COVER = 0.95
-FULL_EXTENT = 0.9
-
-Neighbours = dict[int, list[Link]]
+NEARLY = 0.92
+OUTLINE_SLACK = 0.05
+OUTLINE_SLACK_PIXELS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,21 +32,17 @@ class _Member:
     """(N, 2), without plain margins."""
     is_askew: bool
 
+    @property
+    def sure_share(self) -> float:
+        """Of the outline's area. Blur widens a picture within its margins, a small one most."""
+        slack = OUTLINE_SLACK + OUTLINE_SLACK_PIXELS / math.sqrt(area(self.outline)) if self.is_askew else 0
+        return max(1 - slack, 0) ** 2
+
 
 def find_duplicates(searcher: Searcher) -> list[DuplicateGroup]:
     """The largest group first."""
-    family_links, insets = _split(find_links(searcher))
-    neighbours: Neighbours = defaultdict(list)
-    for link in family_links:
-        neighbours[link.part].append(link)
-        neighbours[link.whole].append(link)
-    contained: Neighbours = defaultdict(list)
-    # An image stands in one group only: that of its own copies, or else of the largest picture in it.
-    for link in {link.whole: link for link in sorted(insets, key=lambda link: area(link.region))}.values():
-        if link.whole not in neighbours:
-            contained[link.part].append(link)
-
-    groups, placed = [], {link.whole for links in contained.values() for link in links}
+    neighbours, contained = sort_links(find_links(searcher))
+    groups, placed = [], set[int]()
     for start in sorted({*neighbours, *contained}):
         if start not in placed:
             family = _reach(start, neighbours)
@@ -60,29 +51,7 @@ def find_duplicates(searcher: Searcher) -> list[DuplicateGroup]:
     return sorted((group for group in groups if len(group.members) > 1), key=lambda g: (-len(g.members), g.paths))
 
 
-def _split(links: list[Link]) -> tuple[list[Link], list[Link]]:
-    """Those that make families, and those to a container."""
-    parts: Neighbours = defaultdict(list)
-    for link in links:
-        if link.join in (Join.INSET, Join.APART):
-            parts[link.whole].append(link)
-    containers = {whole for whole, inside in parts.items() if _is_container(inside)}
-    # A part of a container is a picture in it, even if the seam does not show.
-    insets = [link for link in links if link.whole in containers and link.join in (Join.INSET, Join.APART)]
-    doubtful = {
-        link for link in links if {link.part, link.whole} <= containers and link.share < MIN_SHARE_OF_CONTAINERS
-    }
-    left_out = doubtful.union(insets)
-    return [link for link in links if link not in left_out], [link for link in insets if link not in doubtful]
-
-
-def _is_container(parts: list[Link]) -> bool:
-    """It has a seam, or holds separate pictures on a blank ground."""
-    apart = (area(part_inside(a.region, np.eye(3), b.region)) < 0.1 * area(a.region) for a, b in combinations(parts, 2))
-    return any(link.join is Join.INSET for link in parts) or any(apart)
-
-
-def _reach(start: int, neighbours: Neighbours) -> dict[int, tuple[np.ndarray, Link | None]]:
+def _reach(start: int, neighbours: LinksByImage) -> dict[int, tuple[np.ndarray, Link | None]]:
     """Every image of the family with the map to it from `start`, over the fewest and strongest links."""
     reached: dict[int, tuple[np.ndarray, Link | None]] = {}
     ties = count()
@@ -101,12 +70,12 @@ def _reach(start: int, neighbours: Neighbours) -> dict[int, tuple[np.ndarray, Li
 
 
 def _group(
-    store: Store, family: dict[int, tuple[np.ndarray, Link | None]], neighbours: Neighbours, contained: Neighbours
+    store: Store, family: dict[int, tuple[np.ndarray, Link | None]], neighbours: LinksByImage, contained: LinksByImage
 ) -> DuplicateGroup:
     members = _members(store, list(family))
     if not members:
         return DuplicateGroup([])
-    best = _best_copy(members, {image_id: matrix for image_id, (matrix, _) in family.items()})
+    best = _best_copy(members, {image_id: matrix for image_id, (matrix, _) in family.items()}, neighbours)
     reached = _reach(best.record.id, neighbours)
     containers = {
         link.whole: (link.matrix @ reached[part][0], link) for part in reached for link in contained.get(part, [])
@@ -129,16 +98,21 @@ def _members(store: Store, ids: list[int]) -> dict[int, _Member]:
     return members
 
 
-def _best_copy(members: dict[int, _Member], matrices: dict[int, np.ndarray]) -> _Member:
-    """Of those that show the most of the picture: not askew, with the most pixels, in the largest file."""
+def _best_copy(members: dict[int, _Member], matrices: dict[int, np.ndarray], neighbours: LinksByImage) -> _Member:
+    """Narrow down to those that have nothing laid over them, show the most, are not askew, and are the sharpest."""
     extents = {i: area(project(np.linalg.inv(matrices[i]), member.outline)) for i, member in members.items()}
-    least = FULL_EXTENT * max(extents.values())
-
-    def merit(member: _Member) -> tuple[bool, bool, int, int]:
-        record = member.record
-        return extents[record.id] >= least, not member.is_askew, math.prod(record.size), record.file_size
-
-    return max(members.values(), key=merit)
+    criteria: list[Callable[[int], float]] = [
+        lambda i: any(link.share >= CHAINING_SHARE for link in neighbours.get(i, [])),
+        lambda i: extents[i] * members[i].sure_share,
+        lambda i: not members[i].is_askew,
+        lambda i: area(members[i].outline) / extents[i],
+        lambda i: area(members[i].outline) / math.prod(members[i].record.size),
+    ]
+    remaining = list(members)
+    for criterion in criteria:
+        least = NEARLY * max(map(criterion, remaining))
+        remaining = [image_id for image_id in remaining if criterion(image_id) >= least] or remaining
+    return max((members[i] for i in remaining), key=lambda m: (math.prod(m.record.size), m.record.file_size))
 
 
 def _duplicate(best: _Member, member: _Member, matrix: np.ndarray, link: Link | None, is_container: bool) -> Duplicate:

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
@@ -15,11 +16,13 @@ from siamese_surf.alignment.frames import own_frame
 from siamese_surf.alignment.polygons import area, as_quadrilateral
 from siamese_surf.alignment.transform import project
 from siamese_surf.alignment.view import View
-from siamese_surf.index.description import restore
+from siamese_surf.errors import ImageError
+from siamese_surf.images import Page
+from siamese_surf.index.inquiry import Lead
 from siamese_surf.index.packing import unpack_features
+from siamese_surf.index.query import query_view
 from siamese_surf.index.ranking import evidence_score
 from siamese_surf.index.searcher import Searcher
-from siamese_surf.index.store import Record, Store
 from siamese_surf.parallel import map_in_order
 from siamese_surf.progress import track
 
@@ -53,6 +56,8 @@ class Link:
 
     part: int
     whole: int
+    altered: int
+    """Whichever of the two seems farther from the original."""
     join: Join
     matrix: np.ndarray
     """(3, 3), from the part to the whole."""
@@ -72,16 +77,12 @@ def find_links(searcher: Searcher) -> list[Link]:
             partners[first].add(second)
 
     def links_of(image_id: int) -> list[Link]:
-        views = {record.id: _view(store, record) for record in store.records([image_id, *sorted(partners[image_id])])}
-        others = [other for other in views if other != image_id and image_id in views]
-        return list(filter(None, (_link(image_id, other, views, (image_id, other) in twins) for other in others)))
+        leads = [Lead(record, store.detector) for record in store.records([image_id, *sorted(partners[image_id])])]
+        others = leads[1:] if leads and leads[0].record.id == image_id else []
+        return list(filter(None, (_link(leads[0], other, (image_id, other.record.id) in twins) for other in others)))
 
     checked = track(map_in_order(links_of, sorted(partners)), "Checking", len(partners))
     return [link for links in checked for link in links]
-
-
-def _view(store: Store, record: Record) -> View:
-    return restore(record.keypoints, record.thumbnail, record.size, store.detector)
 
 
 def _voted_for(searcher: Searcher, image_id: int) -> set[tuple[int, int]]:
@@ -111,12 +112,14 @@ def _pair(first: int, second: int) -> tuple[int, int]:
     return min(first, second), max(first, second)
 
 
-def _link(first: int, second: int, views: dict[int, View], are_twins: bool) -> Link | None:
-    """The picture without margins, or else the larger, is taken as the original."""
-    found, query = sorted((first, second), key=lambda image_id: _plainness(views[image_id]), reverse=True)
-    evidence = examine(views[found], views[query])
+def _link(first: Lead, second: Lead, are_twins: bool) -> Link | None:
+    """The picture that is not askew, or else the larger, is taken as the original."""
+    query, found = sorted((first, second), key=lambda lead: (not is_askew(lead.view), math.prod(lead.record.size)))
+    evidence = examine(found.view, query.view)
+    if evidence and not evidence.verified:
+        evidence = examine(found.view, _closer_view(query))
     if are_twins and not (evidence and (evidence.verified or evidence.is_distinctive)):
-        evidence = examine_frame(views[found], views[query], own_frame(views[query]))
+        evidence = examine_frame(found.view, query.view, own_frame(query.view))
     if not (evidence and evidence.verified and evidence.overlay):
         return None
     overlay, matrix = evidence.overlay, evidence.matrix
@@ -124,13 +127,20 @@ def _link(first: int, second: int, views: dict[int, View], are_twins: bool) -> L
         part, whole, region = found, query, project(matrix, overlay.overlap)
     else:
         part, whole, region, matrix = query, found, overlay.overlap, np.linalg.inv(matrix)
-    is_whole = min(overlay.found_cover, overlay.query_cover) > WHOLE_COVER
-    join = Join.WHOLE if is_whole else _join(views[whole], region)
-    return Link(part, whole, join, matrix, region, evidence_score(evidence, 1), evidence.share, evidence.fit.inliers)
+    join = Join.WHOLE if min(overlay.found_cover, overlay.query_cover) > WHOLE_COVER else _join(whole.view, region)
+    ids = part.record.id, whole.record.id, query.record.id
+    return Link(*ids, join, matrix, region, evidence_score(evidence, 1), evidence.share, evidence.fit.inliers)
 
 
-def _plainness(view: View) -> tuple[bool, int]:
-    return not is_askew(view), math.prod(view.picture.size)
+def _closer_view(lead: Lead) -> View:
+    """What is stored of a much altered copy is too coarse, so it is read again, unless its file is gone or changed."""
+    record = lead.record
+    with suppress(OSError, ImageError):
+        if record.path.stat().st_size == record.file_size:
+            view = query_view(Page(record.path, record.page), lead.detector)
+            if view.picture.size == record.size:
+                return view
+    return query_view(lead.view.picture, lead.detector)
 
 
 def is_askew(view: View) -> bool:

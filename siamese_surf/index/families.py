@@ -1,0 +1,75 @@
+"""Which links may join images into one family of copies.
+
+Whole copies and crops of a picture form a family through any number of links. An image that agrees with one only in
+part, or merely contains it, is attached to one family and links nothing further: a collage joins no groups.
+"""
+
+from collections import defaultdict
+from itertools import combinations
+
+import numpy as np
+
+from siamese_surf.alignment.polygons import area, part_inside
+from siamese_surf.index.links import Join, Link
+
+# Below this, two images may share no more than a background or something pasted on both.
+CHAINING_SHARE = 0.8
+SEPARATE_OVERLAP = 0.1
+LARGE_PART = 0.7
+
+LinksByImage = dict[int, list[Link]]
+
+
+def sort_links(links: list[Link]) -> tuple[LinksByImage, LinksByImage]:
+    """Each image's links within its family, and each image's links to the containers that are listed with it."""
+    containers = _containers(links)
+    insets = [link for link in links if link.whole in containers and link.join is not Join.WHOLE]
+    others = [link for link in links if link.whole not in containers or link.join is Join.WHOLE]
+    family: LinksByImage = {}
+    for link in others:
+        if link.share >= CHAINING_SHARE:
+            _connect(family, link)
+
+    leaves: set[int] = set()
+    partial = [link for link in others if link.share < CHAINING_SHARE and not {link.part, link.whole} & containers]
+    for link in sorted(partial, key=lambda link: (link.part not in family and link.whole not in family, -link.score)):
+        free = [end for end in (link.altered, link.part, link.whole) if end not in family]
+        if free and not {link.part, link.whole} & leaves:
+            leaves.add(free[0])
+            _connect(family, link)
+
+    # An image stands in one group only: that of its own copies, or else of the largest picture in it.
+    alone = [link for link in insets if link.whole not in family and link.part not in containers]
+    contained: LinksByImage = defaultdict(list)
+    for link in {link.whole: link for link in sorted(alone, key=lambda link: area(link.region))}.values():
+        contained[link.part].append(link)
+    return family, dict(contained)
+
+
+def _connect(family: LinksByImage, link: Link) -> None:
+    family.setdefault(link.part, []).append(link)
+    family.setdefault(link.whole, []).append(link)
+
+
+def _containers(links: list[Link]) -> set[int]:
+    parts: LinksByImage = defaultdict(list)
+    for link in links:
+        if link.join is not Join.WHOLE:
+            parts[link.whole].append(link)
+    suspects = {whole for whole, inside in parts.items() if _has_seams(inside)}
+    # A seam that a whole copy of the image does not show is an accident of blur or noise.
+    cleared = {
+        one
+        for link in links
+        for one, other in ((link.part, link.whole), (link.whole, link.part))
+        if link.join is Join.WHOLE and link.share >= CHAINING_SHARE and other in parts and other not in suspects
+    }
+    return suspects - cleared
+
+
+def _has_seams(parts: list[Link]) -> bool:
+    """One of its largest parts was pasted in, or it holds separate pictures that nothing runs across."""
+    pictures = [link.region for link in parts if link.join is not Join.CROP]
+    separate = (area(part_inside(a, np.eye(3), b)) < SEPARATE_OVERLAP * area(a) for a, b in combinations(pictures, 2))
+    least = LARGE_PART * max(area(link.region) for link in parts)
+    return any(link.join is Join.INSET and area(link.region) >= least for link in parts) or any(separate)
