@@ -39,6 +39,7 @@ TRAINER_DEFAULTS = {
     "num_sanity_val_steps": 0,
     "enable_model_summary": False,
 }
+MAY_BE_EMPTY = {"root", "start_from", *(field.name for field in fields(Architecture))}
 # Options that an optimiser's saved state depends on.
 KEPT_ON_RESUMING = ("trainable", "optimiser")
 
@@ -122,6 +123,9 @@ class CommandLine(LightningCLI):
         return find_checkpoint(name)
 
     def instantiate_classes(self) -> None:
+        for key, value in self.options.items():  # The parser lets an empty value through, whatever the type.
+            if value is None and key.startswith(("model.", "data.")) and key.rpartition(".")[2] not in MAY_BE_EMPTY:
+                raise SiameseSurfError(f"{key} has no value; give it one, or leave it out")
         if self.subcommand == "predict":
             self.out = Path(self.options.out or self.folder / "embeddings.npz")
             check_embedding_file(self.out)
@@ -176,8 +180,9 @@ class CommandLine(LightningCLI):
         self._print(figures)
 
     def predict(self, **arguments: Any) -> None:
+        arguments["return_predictions"] = True
         with redirect_stdout(sys.stderr):
-            batches: Any = self.trainer.predict(**arguments | {"return_predictions": True})
+            batches: Any = self.trainer.predict(**arguments)
         vectors, listing = gather_in_order(batches), self.datamodule.listing
         if len(vectors) != len(listing.names):
             raise SiameseSurfError(f"only {len(vectors)} of {len(listing.names)} images ran, so nothing was written")

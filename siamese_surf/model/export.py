@@ -41,7 +41,7 @@ def export_checkpoint(checkpoint_file: Path, out: Path, int8: bool) -> None:
         preprocessing=network.architecture.preprocessing,
         trained_on=" ".join(sorted(trained_on(checkpoint))),
     )
-    graph = to_onnx(network)
+    graph = _to_onnx(network)
     if int8:
         graph = _quantise(graph)
     graph.doc_string = _usage(info)
@@ -50,7 +50,7 @@ def export_checkpoint(checkpoint_file: Path, out: Path, int8: bool) -> None:
         temporary.write_bytes(graph.SerializeToString())
 
 
-def to_onnx(network: Network) -> onnx.ModelProto:
+def _to_onnx(network: Network) -> onnx.ModelProto:
     """uint8 (N, H, W, 3) -> float32 (N, D), for any N, H and W."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

@@ -177,10 +177,15 @@ class SiameseSurf(pl.LightningModule):
         return loss
 
     def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
-        settings = [
-            self.hparams[key] for key in ("optimiser", "learning_rate", "backbone_learning_rate", "weight_decay")
-        ]
-        return create_optimiser(self.network, *settings, self.trainer.estimated_stepping_batches)
+        settings = self.hparams
+        return create_optimiser(
+            self.network,
+            settings["optimiser"],
+            settings["learning_rate"],
+            settings["backbone_learning_rate"],
+            settings["weight_decay"],
+            self.trainer.estimated_stepping_batches,
+        )
 
     def validation_step(self, batch: Batch) -> None:
         self._outputs.append((batch.positions.cpu(), self(batch.images).cpu()))

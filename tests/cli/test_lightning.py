@@ -90,6 +90,7 @@ def test_every_shipped_config_parses(config, capsys):
     ("line", "status", "cause"),
     [
         ("fit --config folder --config typo.yaml", 2, "learning_rat"),
+        ("fit --config folder --config empty.yaml", 1, "data.init_args.augmentation.shift has no value"),
         ("fit --config flder", 1, "one of: folder, mnist"),
         ("fit", 1, "--data.root"),
         ("fit --data.root missing.csv", 1, "no such file 'gone.png'"),
@@ -105,6 +106,7 @@ def test_every_shipped_config_parses(config, capsys):
 )
 def test_bad_input_gets_one_line_before_any_training(command, tmp_path, capsys, line, status, cause):
     (tmp_path / "typo.yaml").write_text("model:\n  learning_rat: 1\n")
+    (tmp_path / "empty.yaml").write_text("data:\n  init_args:\n    augmentation:\n      shift:\n")
     (tmp_path / "missing.csv").write_text("path,label\ngone.png,a\n")
     (tmp_path / "short.ckpt").write_bytes(find_checkpoint("mnist").read_bytes()[:9000])
     save(tmp_path / "one/A/0.png", sign("A", 0))

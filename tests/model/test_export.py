@@ -5,7 +5,8 @@ import torch
 
 from siamese_surf.inference import exported_model
 from siamese_surf.model import SiameseSurf
-from siamese_surf.model.export import to_onnx
+from siamese_surf.model.checkpoint import record_network
+from siamese_surf.model.export import export_checkpoint
 from siamese_surf.model.network import Architecture, Network, as_batch
 from tests.collection import drawing
 
@@ -15,13 +16,16 @@ SIZES = [(4, 4), (8, 12), (12, 28), (20, 20), (37, 53), (64, 16), (160, 192)]
 
 @pytest.mark.parametrize("framed", [False, True])
 @torch.no_grad()
-def test_onnx_equals_torch_at_any_size(framed):
+def test_onnx_equals_torch_at_any_size(framed, tmp_path):
     torch.manual_seed(0)
     network = Network(Architecture("digits", dimensions=8, normalise_moments=framed, pool_turns=framed))
     network.pooling.bin_weights.normal_()
     for _ in range(30):  # Without batch statistics, every image would give nearly the same vector.
         network(torch.rand(4, 3, 16, 16))
-    session = onnxruntime.InferenceSession(to_onnx(network.eval()).SerializeToString())
+    record_network(checkpoint := {}, network.eval(), set())
+    torch.save(checkpoint, tmp_path / "a.ckpt")
+    export_checkpoint(tmp_path / "a.ckpt", tmp_path / "a.onnx", int8=framed)  # Shared layers must stay in float32.
+    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
     for count, size in enumerate(SIZES, 1):
         pixels = torch.randint(256, (count, *size, 3), dtype=torch.uint8)
         (vectors,) = session.run(None, {"images": pixels.numpy()})
