@@ -2,10 +2,11 @@
 #   siamese-surf fit --config unlabelled --data.root FOLDER
 trainer:
   default_root_dir: runs/unlabelled
-  max_epochs: 20
-patience: 6
+  max_epochs: 5
 model:
   trainable: head
+  closed_form: true
+  anchor_weight: 1
   learning_rate: 0.0005
 data:
   class_path: FolderData
