@@ -53,7 +53,8 @@ def peer_rows(gallery: list[Path], poses: list[list[np.ndarray]], labels: list[s
     plain, processed = (VectorIndex(np.arange(len(gallery)), rows) for rows in (vectors, centred(vectors)))
 
     def as_ours(pixels: np.ndarray) -> dict[int, float]:
-        vector = processed.right_way_up(centred(embed(own_frame(prepare(pixels)).turns(4))))
+        view = prepare(pixels)
+        vector = processed.right_way_up(centred(embed([pixels] * view.content.has_margins + own_frame(view).turns(4))))
         return processed.look_alikes(vector, processed.pool(vector, len(gallery)), len(gallery))
 
     rankers = {

@@ -16,6 +16,8 @@ from siamese_surf.alignment.view import View
 MIN_SUPPORT = 4.5
 CONVINCING_SUPPORT = 12.0
 CONVINCING_SHARE = 0.5
+GLIMPSE_SUPPORT = 8.0
+GLIMPSE_VARIETY = 5.0
 CLOSE_SHARE = 0.75
 EXACT_SHARE = 0.9
 RUNNER_UP_SUPPORT = 0.6
@@ -49,7 +51,11 @@ class Evidence:
     def is_distinctive(self) -> bool:
         """Varied keypoints agree beyond chance, though the images may be two shots of one scene."""
         needed = CONVINCING_SUPPORT - (CONVINCING_SUPPORT - MIN_SUPPORT) * min(1, self.share / CONVINCING_SHARE)
-        return self.fit.support >= needed and self.fit.is_varied
+        # A plain pattern that aligns agrees widely. A few keypoints that stand alone are a glimpse of a picture.
+        is_glimpse = self.share < CONVINCING_SHARE and self.fit.variety >= GLIMPSE_VARIETY
+        return (self.fit.is_varied and self.fit.support >= needed) or (
+            is_glimpse and self.fit.support >= GLIMPSE_SUPPORT
+        )
 
     @property
     def is_aligned(self) -> bool:

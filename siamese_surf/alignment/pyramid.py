@@ -30,7 +30,7 @@ class Pyramid:
         self.size = picture.size
         self.outline = corners(picture.size) if content is None else content
         self.resolution = max(picture.grey.shape) / max(picture.size)
-        self._has_margins = content is not None
+        self.has_margins = content is not None
         self._greys, self._colours = {0: picture.grey}, {0: picture.pixels}
         self._levels: dict[int, Level] = {}
 
@@ -54,7 +54,7 @@ class Pyramid:
         grey = _reduced(self._greys, step)
         pixels = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), SMOOTHING)
         from_full_size = resizing(self.size, size_of(grey))
-        if self._has_margins:
+        if self.has_margins:
             polygon = np.rint(project(from_full_size, self.outline) * 2**SUBPIXEL_BITS).astype(np.int32)
             inside = cv2.fillConvexPoly(np.zeros_like(grey), polygon, 1, cv2.LINE_8, SUBPIXEL_BITS)
             reach = 1 + round(OUTLINE_ERROR * max(grey.shape))

@@ -21,8 +21,8 @@ MIN_TURN_DEGREES = 1.0
 SMALLER_SCALE = 0.97
 CROPPED_COVER = 0.95
 NEARLY = 0.92
-OUTLINE_SLACK = 0.05
-OUTLINE_SLACK_PIXELS = 10
+OUTLINE_SLACK = 0.03
+OUTLINE_SLACK_PIXELS = 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,8 @@ class _Member:
     @property
     def sure_share(self) -> float:
         """Of the outline's area. Blur widens a picture within its margins, a small one most."""
-        slack = OUTLINE_SLACK + OUTLINE_SLACK_PIXELS / math.sqrt(area(self.outline)) if self.is_askew else 0
+        has_margins = area(self.outline) < math.prod(self.record.size) - 1
+        slack = OUTLINE_SLACK + OUTLINE_SLACK_PIXELS / math.sqrt(area(self.outline)) if has_margins else 0
         return max(1 - slack, 0) ** 2
 
 

@@ -29,6 +29,9 @@ def follow_embedding(inquiry: Inquiry) -> None:
     """With a copy found, its stored embedding is the query's after a perfect correction, and costs nothing."""
     if not inquiry.copies:
         turns = _follow_frame(inquiry, own_frame(inquiry.query), quarter_turns=4)
+        if inquiry.query.content.has_margins:
+            # They may be the plain ground of a product or a digit, which straightening only distorts.
+            turns = np.vstack([inquiry.embedder.embed([inquiry.query.picture.pixels]), turns])
         inquiry.centre_on(inquiry.vectors.right_way_up(turns))
     if inquiry.copies:
         _find_fellow_copies(inquiry)

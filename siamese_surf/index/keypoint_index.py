@@ -70,11 +70,15 @@ class KeypointIndex:
                 _save(store, lists, contents)
         return cls(lists, ids)
 
-    def candidates(self, query: Features, limit: int) -> list[Candidate]:
-        """The images that the keypoints or their mirror images vote for, the best first."""
+    def candidates(self, query: Features, limit: int, effort: int = 1) -> list[Candidate]:
+        """The images that the keypoints or their mirror images vote for, the best first.
+
+        `effort` multiplies the number of lists that are read.
+        """
+        parameters = faiss.SearchParametersIVF(nprobe=effort * self._lists.nprobe)
         votes: dict[int, float] = {}
         for features in (query, query.mirrored()) if len(query) else ():
-            distances, labels = self._lists.search(features.descriptors, NEIGHBOURS)
+            distances, labels = self._lists.search(features.descriptors, NEIGHBOURS, params=parameters)
             for candidate in count_votes(features, distances, labels, 2 * limit):
                 if candidate.id in self._ids:
                     votes[candidate.id] = max(candidate.votes, votes.get(candidate.id, 0))

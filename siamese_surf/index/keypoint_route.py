@@ -9,6 +9,7 @@ from siamese_surf.index.query import other_views
 MIN_VOTES = 0.2
 MIN_VOTES_ONCE_DECIDED = 0.5
 MAX_MISSES = 4
+LAST_EFFORT = 3
 
 
 def follow_votes(inquiry: Inquiry) -> None:
@@ -16,19 +17,22 @@ def follow_votes(inquiry: Inquiry) -> None:
 
 
 def try_other_views(inquiry: Inquiry) -> None:
+    """And last, the query itself again with more effort."""
     if inquiry.copies:
         return
     for view in other_views(inquiry.query, inquiry.store.detector):
         _follow(inquiry, view, MIN_VOTES_ONCE_DECIDED)
         if inquiry.copies:
             return
+    if not any(lead.evidence and lead.evidence.is_distinctive for lead in inquiry.leads.values()):
+        _follow(inquiry, inquiry.query, 0, LAST_EFFORT)
 
 
-def _follow(inquiry: Inquiry, view: View, min_votes: float) -> None:
-    misses = 0
-    for candidate in inquiry.keypoints.candidates(view.features, inquiry.top + MAX_MISSES):
-        if misses == MAX_MISSES or candidate.votes < (MIN_VOTES_ONCE_DECIDED if inquiry.copies else min_votes):
+def _follow(inquiry: Inquiry, view: View, min_votes: float, effort: int = 1) -> None:
+    misses_left = effort * MAX_MISSES
+    for candidate in inquiry.keypoints.candidates(view.features, inquiry.top + misses_left, effort):
+        if not misses_left or candidate.votes < (MIN_VOTES_ONCE_DECIDED if inquiry.copies else min_votes):
             return
         if lead := inquiry.lead(candidate.id):
             lead.consider(examine(lead.view, view))
-            misses += not lead.verified
+            misses_left -= not lead.verified

@@ -1,0 +1,32 @@
+"""Run every benchmark, or those named. Each prints the tables of its page in docs/benchmarks."""
+
+import argparse
+import subprocess
+import sys
+
+BENCHMARKS = {
+    "surf": ["surf"],
+    "search": ["calibration", "search", "look_alikes", "archivist", "duplicates", "search_speed"],
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("pages", nargs="*", metavar="PAGE", help=f"any of: {', '.join(BENCHMARKS)}")
+    pages = parser.parse_args().pages or list(BENCHMARKS)
+    if unknown := [page for page in pages if page not in BENCHMARKS]:
+        parser.error(f"no such page: {', '.join(unknown)}")
+    failed = []
+    # A process each: timings stay apart, and so do torch and faiss.
+    for benchmark in (benchmark for page in pages for benchmark in BENCHMARKS[page]):
+        print(f"## {benchmark}\n", flush=True)
+        module, *arguments = benchmark.split()
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{module}", *arguments]).returncode:
+            failed.append(benchmark)
+    if failed:
+        print(f"Failed: {', '.join(failed)}", file=sys.stderr)
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
