@@ -1,4 +1,4 @@
-"""What `evaluate` finds and costs: `mnist`, `large` (70,000 files) and `metrics` (beside its peers)."""
+"""What `evaluate` finds and costs: `memory` (70,000 vectors), `large` (70,000 files), `mnist` and `metrics`."""
 
 import json
 import resource
@@ -20,13 +20,14 @@ from siamese_surf.data.mnist import load_mnist
 from siamese_surf.metrics import Relevance, rank_by_embeddings
 
 LARGE_QUERIES = 7000
+MEMORY_SHAPE, MEMORY_QUERIES = (70_000, 512), (500, 1500)
 VECTORS, DIMENSIONS, CLASSES = 3000, 64, 10
 HEADER = ["Run", "Gallery", "Queries", "mAP", "corrected", "Top-1", "corrected", "Pairs fitted", "ms", "corrected"]
 
 
-def main(parts: tuple[str, ...] = ("large", "mnist", "metrics")) -> None:
+def main(parts: tuple[str, ...] = ("memory", "large", "mnist", "metrics")) -> None:
     for part in parts:
-        {"large": _large, "mnist": _mnist, "metrics": _metrics}[part]()
+        {"memory": _memory, "large": _large, "mnist": _mnist, "metrics": _metrics}[part]()
 
 
 def _mnist() -> None:
@@ -54,10 +55,28 @@ def _large() -> None:
     row = [
         result["gallery"],
         result["queries"],
-        round(usage.ru_maxrss * 1024 / 1e6),
+        round(_peak_megabytes(resource.RUSAGE_CHILDREN)),
         round(usage.ru_utime + usage.ru_stime),
     ]
     print_table(["Gallery", "Queries", "Peak MB", "Processor seconds"], [row])
+
+
+def _memory() -> None:
+    """Ranking alone, in this process: run it first or alone."""
+    rng = np.random.default_rng(0)
+    vectors, labels = rng.standard_normal(MEMORY_SHAPE, np.float32), rng.integers(CLASSES, size=MEMORY_SHAPE[0])
+    rows = [["Libraries and vectors", round(_peak_megabytes(resource.RUSAGE_SELF)), ""]]
+    for count in MEMORY_QUERIES:
+        start = time.process_time()
+        rank_by_embeddings(vectors[:count], vectors, Relevance(labels[:count], labels, np.arange(count)))
+        seconds = (time.process_time() - start) / count
+        rows.append([f"{count} queries", round(_peak_megabytes(resource.RUSAGE_SELF)), milliseconds(seconds)])
+    print_table(["After", "Peak MB", "ms a query"], rows)
+
+
+def _peak_megabytes(who: int) -> float:
+    """Linux gives it in units of 1,024 bytes."""
+    return resource.getrusage(who).ru_maxrss * 1024 / 1e6
 
 
 def _metrics() -> None:
