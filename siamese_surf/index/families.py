@@ -8,6 +8,7 @@ from collections import defaultdict
 from itertools import combinations
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from siamese_surf.alignment.polygons import area, part_inside
 from siamese_surf.index.links import Join, Link
@@ -26,14 +27,14 @@ def sort_links(links: list[Link]) -> tuple[LinksByImage, LinksByImage]:
     insets = [link for link in links if link.whole in containers and link.join is not Join.WHOLE]
     others = [link for link in links if link.whole not in containers or link.join is Join.WHOLE]
     family: LinksByImage = {}
-    for link in others:
-        if link.share >= CHAINING_SHARE:
-            _connect(family, link)
+    for link in _with_one_source([link for link in others if link.share >= CHAINING_SHARE]):
+        _connect(family, link)
 
     leaves: set[int] = set()
     partial = [link for link in others if link.share < CHAINING_SHARE and not {link.part, link.whole} & containers]
     for link in sorted(partial, key=lambda link: (link.part not in family and link.whole not in family, -link.score)):
-        free = [end for end in (link.altered, link.part, link.whole) if end not in family]
+        ends = (link.altered, link.part, link.whole) if link.join is Join.WHOLE else (link.part,)
+        free = [end for end in ends if end not in family]
         if free and not {link.part, link.whole} & leaves:
             leaves.add(free[0])
             _connect(family, link)
@@ -44,6 +45,17 @@ def sort_links(links: list[Link]) -> tuple[LinksByImage, LinksByImage]:
     for link in {link.whole: link for link in sorted(alone, key=lambda link: area(link.region))}.values():
         contained[link.part].append(link)
     return family, dict(contained)
+
+
+def _with_one_source(links: list[Link]) -> list[Link]:
+    """A picture is a crop of one other at most, or else two photos of one sign would be joined through the sign."""
+    kept = [link for link in links if link.join is Join.WHOLE]
+    copies = DisjointSet(end for link in links for end in (link.part, link.whole))
+    for link in kept:
+        copies.merge(link.part, link.whole)
+    crops = [link for link in links if not copies.connected(link.part, link.whole)]
+    best_last = sorted(crops, key=lambda link: (copies.subset_size(link.whole), link.score))
+    return kept + list({copies[link.part]: link for link in best_last}.values())
 
 
 def _connect(family: LinksByImage, link: Link) -> None:

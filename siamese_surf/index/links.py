@@ -13,6 +13,7 @@ import numpy as np
 
 from siamese_surf.alignment.evidence import examine, examine_frame
 from siamese_surf.alignment.frames import own_frame
+from siamese_surf.alignment.overlay import QUADRILATERAL_FILL
 from siamese_surf.alignment.polygons import area, as_quadrilateral
 from siamese_surf.alignment.transform import project
 from siamese_surf.alignment.view import View
@@ -28,10 +29,13 @@ from siamese_surf.progress import track
 
 VOTING_KEYPOINTS = 300
 MAX_PARTNERS = 12
-MIN_VOTES = 0.45
+MIN_VOTES = 0.35
 TWIN_NEIGHBOURS = 3
 TWIN_SIMILARITY = 0.93
 WHOLE_COVER = 0.8
+# How much of the quadrilateral, or the upright box, around it an outline fills.
+CUT_OUT_FILL = 0.9
+UPRIGHT_FILL = 0.97
 RIM_POINTS = 24
 RIM_PIXELS = 2.0
 SEAM_RATIO = 1.6
@@ -128,6 +132,8 @@ def _link(first: Lead, second: Lead, are_twins: bool) -> Link | None:
     else:
         part, whole, region, matrix = query, found, overlay.overlap, np.linalg.inv(matrix)
     join = Join.WHOLE if min(overlay.found_cover, overlay.query_cover) > WHOLE_COVER else _join(whole.view, region)
+    if join is not Join.WHOLE and _is_cut_out(part.view) and not _is_cut_out(whole.view):
+        return None  # An emblem in a photo makes neither a copy of the other.
     ids = part.record.id, whole.record.id, query.record.id
     return Link(*ids, join, matrix, region, evidence_score(evidence, 1), evidence.share, evidence.fit.inliers)
 
@@ -143,11 +149,15 @@ def _closer_view(lead: Lead) -> View:
     return query_view(lead.view.picture, lead.detector)
 
 
+def _is_cut_out(view: View) -> bool:
+    return as_quadrilateral(view.content.outline, CUT_OUT_FILL) is None
+
+
 def is_askew(view: View) -> bool:
     """The picture lies turned or tilted within plain margins."""
     outline = view.content.outline
     fill = area(outline) / np.ptp(outline, axis=0).prod()
-    return fill < 0.97 and as_quadrilateral(outline, 0.96) is not None
+    return fill < UPRIGHT_FILL and as_quadrilateral(outline, QUADRILATERAL_FILL) is not None
 
 
 def _join(whole: View, region: np.ndarray) -> Join:

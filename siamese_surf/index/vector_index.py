@@ -30,7 +30,7 @@ class VectorIndex:
         return dict(zip(self.ids[rows].tolist(), similarities[rows].tolist(), strict=True))
 
     def right_way_up(self, turns: np.ndarray) -> np.ndarray:
-        """Of the (M, D) vectors of one picture, as it came and then corrected, the one that the collection knows best."""
+        """Of a picture's (M, D) vectors, as it came and then corrected, the one that the collection knows best."""
         familiarity = [row[_best(row, TELLING_NEIGHBOURS)].sum() / TELLING_NEIGHBOURS for row in turns @ self.vectors.T]
         familiarity[0] += UPRIGHT_BONUS
         return turns[np.argmax(familiarity)]

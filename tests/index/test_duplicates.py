@@ -3,8 +3,10 @@ import numpy as np
 import pytest
 
 from benchmarks import lures
+from siamese_surf.index.families import sort_links
+from siamese_surf.index.links import Join, Link
 from tests.index.test_search import build, smooth
-from tests.scenes import corner_error, photo, stripes, warped
+from tests.scenes import corner_error, frame, photo, stripes, warped
 
 
 def groups_of(folder, images):
@@ -62,3 +64,26 @@ def test_copies_without_keypoints_are_grouped_but_blanks_and_second_shots_are_no
     images |= {"shot": photo("china"), "shot2": lures.second_shot(photo("china"), np.random.default_rng(1))}
     images |= {"stripes": stripes(1), "stripes2": stripes(1)[::2, ::2], "smooth": smooth(1), "smooth2": smooth(1)}
     assert sorted(map(sorted, groups_of(tmp_path, images))) == [["smooth", "smooth2"], ["stripes", "stripes2"]]
+
+
+@pytest.mark.parametrize("cut_out", [False, True])
+def test_a_sign_does_not_join_the_photos_that_show_it(tmp_path, cut_out):
+    sign, mask = cv2.resize(photo("astronaut"), (200, 200)), np.ones((200, 200), np.uint8)
+    if cut_out:
+        mask = cv2.circle(0 * mask, (100, 100), 90, 1, -1)
+    images = {"sign": np.where(mask[..., None], sign, 255).astype(np.uint8)}
+    for name in ("china", "coffee"):
+        images[name] = photo(name).copy()
+        cv2.copyTo(sign, mask, images[name][30:230, 100:300])
+    groups = groups_of(tmp_path, images)
+    assert [[member.relations for member in group.values()] for group in groups] == (
+        [] if cut_out else [[(), ("embedded",), ("embedded",)]]
+    )
+
+
+def test_a_shared_crop_joins_no_two_pictures():
+    def crop(part, whole, score):
+        return Link(part, whole, part, Join.CROP, np.eye(3), frame(np.empty((50, 50))), score, 1.0, 30)
+
+    family, _ = sort_links([crop(1, 2, 0.8), crop(1, 3, 0.9), crop(4, 1, 0.9), crop(4, 2, 0.85)])
+    assert sorted(family) == [1, 3, 4]
