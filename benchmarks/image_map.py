@@ -1,26 +1,33 @@
-"""The map: grid quality, the time to build and change the graph, and edge similarity.
+"""The map: grid quality, the time to build and change the graph and to answer a drag, and edge similarity.
 
 python -m benchmarks.image_map [INDEX]
 
-With an index, the graph is that of its embeddings. Without, it is of 100,000 generated vectors.
+With an index, the graph is that of its embeddings, and is saved in it. Without, it is of 100,000 generated vectors.
 """
 
 import sys
 import time
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
+from fastapi.testclient import TestClient
 from vc_flas import Grid, flas, metrics
 
 from benchmarks.common import print_table
+from benchmarks.serving import DRAGS, dragger, timing
 from siamese_surf.compiled import kernel
 from siamese_surf.graph.annealing import mean_edge_length, swap
+from siamese_surf.graph.collection import GRAPH_FILE, GRAPH_META
 from siamese_surf.graph.compact import distance
 from siamese_surf.graph.connectivity import connect
 from siamese_surf.graph.edges import DEGREE, can_link
 from siamese_surf.graph.hierarchy import ImageGraph
 from siamese_surf.graph.levels import lowest_level, ring
 from siamese_surf.graph.sorting import sort_on_grid
+from siamese_surf.index import Index
+from siamese_surf.index.derived import save_derived
+from siamese_surf.web.application import create_application
+from siamese_surf.web.site import Site
 
 GRID_SIDE = 32
 GRID_SEEDS = 10
@@ -115,28 +122,38 @@ def edge_quality(embeddings: np.ndarray, codes: np.ndarray) -> None:
 def building(embeddings: np.ndarray) -> ImageGraph:
     ids = np.arange(len(embeddings))
     ImageGraph.build(ids[:200], embeddings[:200]).following(ids[5:205], embeddings[5:205])  # Loads the kernels.
-    times = [time.perf_counter()]
+    times = [time.process_time()]
     graph = ImageGraph.build(ids, embeddings)
-    times.append(time.perf_counter())
+    times.append(time.process_time())
     kept = np.sort(np.random.default_rng(0).permutation(ids)[CHANGED_IMAGES:])
     smaller = graph.following(kept, embeddings[kept])
-    times.append(time.perf_counter())
+    times.append(time.process_time())
     smaller.following(ids, embeddings)
-    times.append(time.perf_counter())
+    times.append(time.process_time())
     steps = [f"Build, {len(graph.levels)} levels", f"Remove {CHANGED_IMAGES}", f"Add {CHANGED_IMAGES}"]
-    print_table([f"Graph of {len(ids)}", "Seconds"], zip(steps, np.diff(times).round(2), strict=True))
+    print_table([f"Graph of {len(ids)}", "CPU seconds"], zip(steps, np.diff(times).round(2), strict=True))
     return graph
 
 
-def main() -> None:
-    if sys.argv[1:]:
-        from siamese_surf.index.store import Store
+def drag_time(index: Index, graph: ImageGraph) -> None:
+    """Through the whole application and a client in this process, so that other work on the machine does not count."""
+    save_derived(index.store, GRAPH_FILE, graph.save, GRAPH_META)
+    with TestClient(create_application(Site(index)), base_url="http://localhost/api") as client:
+        row = timing("Drag", dragger(client, 0), DRAGS, time.process_time)
+    print_table(["Request", "Median CPU ms", "95th percentile CPU ms"], [row])
 
-        embeddings = Store.open(Path(sys.argv[1])).embeddings()[1]
-    else:
-        embeddings = generated_embeddings(GENERATED_COUNT)
+
+def graph_figures(index: Index | None) -> None:
+    embeddings = index.store.embeddings()[1] if index else generated_embeddings(GENERATED_COUNT)
+    graph = building(embeddings)
+    if index:
+        drag_time(index, replace(graph, ids=index.store.ids()))
+    edge_quality(embeddings, graph.codes)
+
+
+def main() -> None:
     grid_quality()
-    edge_quality(embeddings, building(embeddings).codes)
+    graph_figures(Index(sys.argv[1]) if sys.argv[1:] else None)
 
 
 if __name__ == "__main__":

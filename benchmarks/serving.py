@@ -48,13 +48,15 @@ def dragger(client: httpx.Client, seed: int) -> Callable[[], None]:
     return drag
 
 
-def timing(name: str, call: Callable[[], object], repeats: int = REPEATS) -> list[object]:
+def timing(
+    name: str, call: Callable[[], object], repeats: int = REPEATS, clock: Callable[[], float] = time.perf_counter
+) -> list[object]:
     call()
     milliseconds = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         call()
-        milliseconds.append(1000 * (time.perf_counter() - start))
+        milliseconds.append(1000 * (clock() - start))
     return [name, *np.percentile(milliseconds, [50, 95]).round(1)]
 
 
