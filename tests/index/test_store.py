@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.images import load_image
 from siamese_surf.index import Index, creation, derived, store
 from siamese_surf.index.derived import open_derived, save_derived
-from siamese_surf.inference.embed import embed
+from siamese_surf.inference import Embedder
 from tests.collection import QUICK_MODEL, drawing, make_photos, snapshot
 
 
@@ -25,7 +26,8 @@ def test_reads_agree_with_each_other_across_chunks(index, monkeypatch):
     index.remove(index.store.record(2).path)
     ids, embeddings = index.store.embeddings()
     assert ids.tolist() == index.store.ids().tolist() == [1, 3, 4, 5]
-    assert np.allclose(embeddings, embed(index.store.paths().values(), QUICK_MODEL), atol=1e-3)
+    pixels = [load_image(path).pixels for path in index.store.paths().values()]
+    assert np.allclose(embeddings, Embedder(index.store.model_file).embed(pixels), atol=1e-3)
     assert list(index.store.keypoints([5, 2, 1, 3])) == [(n, index.store.record(n).keypoints) for n in (5, 1, 3)]
     assert index.store.record(2) is None
 
