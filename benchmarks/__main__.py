@@ -4,9 +4,16 @@ import argparse
 import subprocess
 import sys
 
+from benchmarks.common import work_folder
+
+# LARGE is the index that `scale` leaves.
 BENCHMARKS = {
     "surf": ["surf"],
     "search": ["calibration", "search", "look_alikes", "archivist", "duplicates", "search_speed"],
+    "training": ["training", "training_speed", "ablation", "models"],
+    "comparison": ["comparison", "ring_hash", "coaco", "epsilon_filter", "evaluation"],
+    "scale": ["scale"],
+    "browser": ["image_map LARGE", "feedback_and_labels", "serving LARGE"],
 }
 
 
@@ -16,11 +23,11 @@ def main() -> int:
     pages = parser.parse_args().pages or list(BENCHMARKS)
     if unknown := [page for page in pages if page not in BENCHMARKS]:
         parser.error(f"no such page: {', '.join(unknown)}")
-    failed = []
+    failed, large_index = [], work_folder("scale") / "index-100000"
     # A process each: timings stay apart, and so do torch and faiss.
     for benchmark in (benchmark for page in pages for benchmark in BENCHMARKS[page]):
         print(f"## {benchmark}\n", flush=True)
-        module, *arguments = benchmark.split()
+        module, *arguments = (large_index if word == "LARGE" else word for word in benchmark.split())
         if subprocess.run([sys.executable, "-m", f"benchmarks.{module}", *arguments]).returncode:
             failed.append(benchmark)
     if failed:
