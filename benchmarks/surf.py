@@ -23,7 +23,7 @@ from siamese_surf.images import find_images, load_image
 from siamese_surf.surf import detect_features
 
 TIMED_IMAGES = 10
-KNOWN_TRANSFORMS = 150
+KNOWN_TRANSFORMS = 500
 RATIO = 0.8
 MAX_CORNER_ERROR = 3
 OXFORD_ERRORS = (3, 10)

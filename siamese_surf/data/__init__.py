@@ -3,14 +3,9 @@
 The data modules are imported on first use, so that sets can be read without Lightning.
 """
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
-_MODULES = {"Augmentation": "augmentation", "FolderData": "folder_data", "MnistData": "mnist_data"}
-__all__ = ["Augmentation", "FolderData", "MnistData"]
-
-
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={"augmentation": ["Augmentation"], "folder_data": ["FolderData"], "mnist_data": ["MnistData"]},
+)

@@ -1,16 +1,11 @@
 """The index of a collection: its store, its retrieval, and `Index` over both."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 if TYPE_CHECKING:
-    from siamese_surf.index.index import Index
+    from siamese_surf.index.index import Index as Index
 
-__all__ = ["Index"]
-
-
-def __getattr__(name: str) -> Any:
-    """Importing one module of this package must not import all the others."""
-    if name in __all__:
-        return getattr(import_module("siamese_surf.index.index"), name)
-    raise AttributeError(name)
+# Importing one module of this package must not import all the others.
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs={"index": ["Index"]})

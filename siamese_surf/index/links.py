@@ -11,7 +11,7 @@ import cv2
 import faiss
 import numpy as np
 
-from siamese_surf.alignment.evidence import examine, examine_frame
+from siamese_surf.alignment.evidence import Evidence, examine, examine_frame
 from siamese_surf.alignment.frames import own_frame
 from siamese_surf.alignment.overlay import QUADRILATERAL_FILL
 from siamese_surf.alignment.polygons import area, as_quadrilateral
@@ -32,6 +32,9 @@ MAX_PARTNERS = 12
 MIN_VOTES = 0.35
 TWIN_NEIGHBOURS = 3
 TWIN_SIMILARITY = 0.93
+MIN_CONFIDENCE = 0.97
+PARTIAL_SHARE = 0.67
+LOOSE_ERROR = 0.07
 WHOLE_COVER = 0.8
 # How much of the quadrilateral, or the upright box, around it an outline fills.
 CUT_OUT_FILL = 0.9
@@ -120,11 +123,11 @@ def _link(first: Lead, second: Lead, are_twins: bool) -> Link | None:
     """The picture that is not askew, or else the larger, is taken as the original."""
     query, found = sorted((first, second), key=lambda lead: (not is_askew(lead.view), math.prod(lead.record.size)))
     evidence = examine(found.view, query.view)
-    if evidence and not evidence.verified:
+    if evidence and not _is_beyond_doubt(evidence):
         evidence = examine(found.view, _closer_view(query))
     if are_twins and not (evidence and (evidence.verified or evidence.is_distinctive)):
         evidence = examine_frame(found.view, query.view, own_frame(query.view))
-    if not (evidence and evidence.verified and evidence.overlay):
+    if not (evidence and evidence.overlay and _is_beyond_doubt(evidence)):
         return None
     overlay, matrix = evidence.overlay, evidence.matrix
     if overlay.found_cover > overlay.query_cover:
@@ -136,6 +139,15 @@ def _link(first: Lead, second: Lead, are_twins: bool) -> Link | None:
         return None  # An emblem in a photo makes neither a copy of the other.
     ids = part.record.id, whole.record.id, query.record.id
     return Link(*ids, join, matrix, region, evidence_score(evidence, 1), evidence.share, evidence.fit.inliers)
+
+
+def _is_beyond_doubt(evidence: Evidence) -> bool:
+    """Stricter than a search, because among all pairs chance has far more tries, and duplicates get deleted.
+
+    Where only a part agrees, it must agree exactly: two photos of one statue or sign agree in part, and loosely.
+    """
+    is_loose = evidence.agreement and evidence.agreement.best_error > LOOSE_ERROR and evidence.share < PARTIAL_SHARE
+    return evidence.confidence == 1 or (evidence.confidence >= MIN_CONFIDENCE and not is_loose)
 
 
 def _closer_view(lead: Lead) -> View:
