@@ -21,7 +21,6 @@ class Matches(NamedTuple):
     """(M,) rows of the query's keypoints."""
     ratios: np.ndarray
     """(M,) distance over that of the best other neighbour: Lowe's ratio, and above 1 for a runner-up."""
-    distances: np.ndarray
 
 
 def match_features(found: Features, query: Features) -> Matches:
@@ -32,10 +31,10 @@ def match_features(found: Features, query: Features) -> Matches:
 
 
 @kernel
-def _nearest(similarities: np.ndarray, max_distance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _nearest(similarities: np.ndarray, max_distance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     capacity = NEIGHBOURS * len(similarities)
     found, query = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
-    ratios, distances = np.empty(capacity, np.float32), np.empty(capacity, np.float32)
+    ratios = np.empty(capacity, np.float32)
     best, best_columns = np.empty(NEIGHBOURS, np.float32), np.zeros(NEIGHBOURS, np.int64)
     count = 0
     for row in range(len(similarities)):
@@ -52,10 +51,10 @@ def _nearest(similarities: np.ndarray, max_distance: float) -> tuple[np.ndarray,
         for rank in range(NEIGHBOURS):
             distance = _distance(best[rank])
             if distance < max_distance:
-                found[count], query[count], distances[count] = best_columns[rank], row, distance
+                found[count], query[count] = best_columns[rank], row
                 ratios[count] = distance / _distance(best[0 if rank else 1])
                 count += 1
-    return found[:count], query[:count], ratios[:count], distances[:count]
+    return found[:count], query[:count], ratios[:count]
 
 
 @kernel

@@ -147,7 +147,8 @@ def _is_beyond_doubt(evidence: Evidence) -> bool:
     Where only a part agrees, it must agree exactly: two photos of one statue or sign agree in part, and loosely.
     """
     is_loose = evidence.agreement and evidence.agreement.best_error > LOOSE_ERROR and evidence.share < PARTIAL_SHARE
-    return evidence.confidence == 1 or (evidence.confidence >= MIN_CONFIDENCE and not is_loose)
+    is_same_throughout = evidence.confidence == 1
+    return is_same_throughout or (evidence.confidence >= MIN_CONFIDENCE and not is_loose)
 
 
 def _closer_view(lead: Lead) -> View:

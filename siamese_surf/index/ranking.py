@@ -1,9 +1,7 @@
 """One score from both routes.
 
-| Score       | Meaning                                                                          |
-| 0.75 to 1   | Verified: this very picture is in the query. Higher explains more of the query.  |
-| 0.5 to 0.75 | Keypoints align a part of both: a second shot, a shared logo, a much hidden copy. |
-| 0 to 0.5    | Only alike.                                                                      |
+From 0.75, this very picture is in the query. From 0.5, keypoints align a part of both, as in a second shot or a copy
+that is mostly hidden. Below that, an image only looks alike.
 """
 
 from dataclasses import replace

@@ -15,6 +15,7 @@ SCALE_PER_LOBE = 0.4
 # The paper has 0.9. A larger weight suppresses the diagonal edges that box filters take for blobs.
 CROSS_WEIGHT = 1.4
 MIN_RESPONSE = 0.02
+MAX_OCTAVES = 5
 SMALLEST_OCTAVE = 24
 
 
@@ -23,10 +24,10 @@ def integral_image(grey: np.ndarray) -> np.ndarray:
     return cv2.integral(grey, sdepth=cv2.CV_32S)
 
 
-def find_blobs(integral: np.ndarray, max_octaves: int = 5) -> np.ndarray:
+def find_blobs(integral: np.ndarray) -> np.ndarray:
     """Every maximum, unsorted, as (N, 4) rows of x, y, scale and response."""
     found = [np.empty((0, 4), float32)]
-    for octave in range(max_octaves):
+    for octave in range(MAX_OCTAVES):
         if min(integral.shape) <= SMALLEST_OCTAVE:
             break
         found.append(_octave_blobs(integral, 2**octave))
