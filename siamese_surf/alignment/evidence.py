@@ -58,9 +58,14 @@ class Evidence:
         )
 
     @property
+    def shows_shared_content(self) -> bool:
+        """The images have the picture, or a distinctive part, in common: they are more than alike."""
+        return self.verified or self.is_distinctive
+
+    @property
     def is_aligned(self) -> bool:
         """The map lays one image onto the other. On a plain pattern, other maps would too."""
-        return self.verified or self.is_distinctive or self.share >= (CLOSE_SHARE if self.fit.inliers else EXACT_SHARE)
+        return self.shows_shared_content or self.share >= (CLOSE_SHARE if self.fit.inliers else EXACT_SHARE)
 
     @property
     def matrix(self) -> np.ndarray:

@@ -39,7 +39,7 @@ def follow_embedding(inquiry: Inquiry) -> None:
 
 def follow_inset(inquiry: Inquiry) -> None:
     """A pattern without keypoints may be only a part of the query, as a tile is on a table."""
-    if any(lead.evidence and (lead.verified or lead.evidence.is_distinctive) for lead in inquiry.leads.values()):
+    if any(lead.shares_content for lead in inquiry.leads.values()):
         return
     if frame := inset_frame(inquiry.query):
         _follow_frame(inquiry, frame, quarter_turns=2, weight=INSET_WEIGHT)
@@ -47,7 +47,7 @@ def follow_inset(inquiry: Inquiry) -> None:
 
 def compare_corrected(inquiry: Inquiry) -> None:
     """Where keypoints align several images and none is a copy, the Siamese distance after correction orders them."""
-    rivals = [lead for lead in inquiry.leads.values() if lead.evidence and lead.evidence.is_distinctive]
+    rivals = [lead for lead in inquiry.leads.values() if lead.shares_content]
     if len(rivals) > 1 and not inquiry.copies:
         for lead in rivals:
             lead.likeness = corrected_likeness(lead, inquiry.query, inquiry.embedder)

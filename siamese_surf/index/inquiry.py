@@ -34,6 +34,10 @@ class Lead:
     def verified(self) -> bool:
         return bool(self.evidence and self.evidence.verified)
 
+    @property
+    def shares_content(self) -> bool:
+        return bool(self.evidence and self.evidence.shows_shared_content)
+
     def consider(self, evidence: Evidence | None) -> None:
         if evidence and (self.evidence is None or evidence.strength > self.evidence.strength):
             self.evidence = evidence

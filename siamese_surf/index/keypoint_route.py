@@ -24,7 +24,7 @@ def try_other_views(inquiry: Inquiry) -> None:
         _follow(inquiry, view, MIN_VOTES_ONCE_DECIDED)
         if inquiry.copies:
             return
-    if not any(lead.evidence and lead.evidence.is_distinctive for lead in inquiry.leads.values()):
+    if not any(lead.shares_content for lead in inquiry.leads.values()):
         _follow(inquiry, inquiry.query, 0, LAST_EFFORT)
 
 

@@ -125,7 +125,7 @@ def _link(first: Lead, second: Lead, are_twins: bool) -> Link | None:
     evidence = examine(found.view, query.view)
     if evidence and not _is_beyond_doubt(evidence):
         evidence = examine(found.view, _closer_view(query))
-    if are_twins and not (evidence and (evidence.verified or evidence.is_distinctive)):
+    if are_twins and not (evidence and evidence.shows_shared_content):
         evidence = examine_frame(found.view, query.view, own_frame(query.view))
     if not (evidence and evidence.overlay and _is_beyond_doubt(evidence)):
         return None

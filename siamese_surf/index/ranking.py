@@ -41,7 +41,7 @@ def rank(inquiry: Inquiry) -> list[Match]:
     scores = {image_id: CLOSE * max(0.0, min(similarity, 1.0)) for image_id, similarity in alike.items()}
     closest = max(inquiry.leads.values(), key=closeness, default=None)
     for image_id, lead in inquiry.leads.items():
-        if lead.evidence and (lead.verified or lead.evidence.is_distinctive):
+        if lead.shares_content:
             scores[image_id] = evidence_score(lead.evidence, lead.likeness)
         elif closeness(lead) >= MIN_CLOSENESS or (lead is closest and not inquiry.copies):
             scores[image_id] = CLOSE + (ALIGNED - CLOSE) * closeness(lead) * 0.999
@@ -57,7 +57,7 @@ def closeness(lead: Lead) -> float:
 def evidence_score(evidence: Evidence | None, likeness: float) -> float:
     """For one pair, given its Siamese similarity."""
     likeness = max(0.0, min(likeness, 1.0))
-    if not (evidence and (evidence.verified or evidence.is_distinctive)):
+    if not (evidence and evidence.shows_shared_content):
         return CLOSE * likeness
     support = evidence.fit.support / (evidence.fit.support + HALF_SUPPORT)
     if evidence.verified:
