@@ -2,13 +2,18 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePath
+from typing import Any, TypeVar
 
 from siamese_surf.errors import SiameseSurfError
 
+Item = TypeVar("Item")
+
+COMMIT_SECONDS = 2
+COMMIT_ITEMS = 500
 BUSY_SECONDS = 120
 PRIMARY_CODE = 0xFF
 ADVICE = {
@@ -29,13 +34,14 @@ class Database:
         self._turn = threading.RLock()
         with self._failures_named():
             self._connection = sqlite3.connect(
-                f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}",
+                f"{sqlite_uri(path.absolute())}?mode={'rwc' if create else 'rw'}",
                 uri=True,
                 timeout=BUSY_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,
             )
         self.rows("PRAGMA trusted_schema = OFF")
+        self.rows("PRAGMA fullfsync = ON")  # On macOS, a plain fsync leaves the data in the drive's cache.
 
     def rows(self, statement: str, parameters: Sequence[object] = ()) -> list[Any]:
         """All rows at once: a cursor left open would keep writers out."""
@@ -68,3 +74,22 @@ class Database:
         except sqlite3.Error as error:
             advice = ADVICE.get(getattr(error, "sqlite_errorcode", 0) & PRIMARY_CODE, "")
             raise SiameseSurfError(f"{self.path}: {error}{advice}") from error
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite takes no host name, so the server of a Windows share goes into the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
+def commit_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """Batches large enough that commits cost little, and frequent enough that a kill loses little."""
+    batch: list[Item] = []
+    started = time.monotonic()
+    for item in items:
+        batch.append(item)
+        if len(batch) >= COMMIT_ITEMS or time.monotonic() - started > COMMIT_SECONDS:
+            yield batch
+            batch, started = [], time.monotonic()
+    if batch:
+        yield batch

@@ -7,26 +7,22 @@ of one process, and a part that is lost or out of date costs only time.
 
 import os
 import shutil
-import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from siamese_surf.database import Database
+from siamese_surf.database import Database, commit_batches
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.files import file_stamp
 from siamese_surf.parallel import core_count, map_in_order
 from siamese_surf.progress import track
 
-Item = TypeVar("Item")
 Values = list[Any]
 """The result for one file: numbers, text, bytes and None."""
 
-COMMIT_SECONDS = 2
-COMMIT_ITEMS = 500
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS results (key BLOB NOT NULL, value);
 CREATE INDEX IF NOT EXISTS results_by_key ON results (key);
@@ -124,19 +120,6 @@ class Parts:
         except OSError:
             stamp = ""
         return os.fsencode(f"{path}\0{stamp}\0{self._version}")
-
-
-def commit_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """Batches large enough that commits cost little, and frequent enough that a kill loses little."""
-    batch: list[Item] = []
-    started = time.monotonic()
-    for item in items:
-        batch.append(item)
-        if len(batch) >= COMMIT_ITEMS or time.monotonic() - started > COMMIT_SECONDS:
-            yield batch
-            batch, started = [], time.monotonic()
-    if batch:
-        yield batch
 
 
 def _owner(path: str, count: int) -> int:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from siamese_surf.database import commit_batches
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.images.finding import ImageWalk
 from siamese_surf.index.changes import Changes, find_changes
@@ -19,7 +20,7 @@ from siamese_surf.index.writer import Writer
 from siamese_surf.model.catalogue import ModelName
 from siamese_surf.parallel import map_in_order
 from siamese_surf.progress import track, warn
-from siamese_surf.ranks import Parts, Rank, commit_batches
+from siamese_surf.ranks import Parts, Rank
 
 
 @dataclass

@@ -1,10 +1,10 @@
 """Real processes: killed, out of room, and several at once."""
 
 import os
-import random
 import subprocess
 import sys
-import time
+import zlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
@@ -17,17 +17,12 @@ from siamese_surf.index.contents import read_contents
 from siamese_surf.inference.embed import embed_to_file
 from siamese_surf.ranks import Rank
 from tests.collection import COMMAND, QUICK_MODEL, contents, drawing, make_photos, run_command
+from tests.index import halting
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
 PHOTOS = 60
-PATIENCE_SECONDS = 300
-# Commits every other image, so that a kill often lands inside one.
-EAGER_COMMAND = [
-    sys.executable,
-    "-c",
-    "import sys, siamese_surf.ranks as r, siamese_surf.cli.main as m; r.COMMIT_ITEMS = 2; sys.exit(m.main())",
-]
+HALTING_COMMAND = [sys.executable, "-P", halting.__file__]
 
 
 @pytest.fixture(scope="module")
@@ -53,20 +48,16 @@ def begun(photos, tmp_path):
 
 
 @contextmanager
-def killed_afterwards(*words, environment=None):
-    process = subprocess.Popen([*EAGER_COMMAND, *map(str, words)], env=os.environ | (environment or {}))
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.wait()
-
-
-def wait_for(condition, process):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        assert process.poll() is None and time.monotonic() < deadline
-        time.sleep(0.0005)
+def halted(moment, transaction, *words, environment=None):
+    """A command that commits every other image, and waits at that transaction. It is killed afterwards."""
+    command = [*HALTING_COMMAND, *map(str, [moment, transaction, *words])]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=os.environ | (environment or {}), text=True, **pipes) as process:
+        try:
+            assert process.stdout.readline() == halting.HALTED
+            yield process
+        finally:
+            process.kill()
 
 
 def rank(number):
@@ -80,23 +71,23 @@ def assert_finds_the_first_photo(folder):
 
 
 def test_killed_at_any_moment_it_opens_searches_and_resumes(photos, whole, begun):
-    journal = begun.folder / "index.sqlite-journal"
-    for in_commit in (True, False, True):
+    for moment, transaction, gained in [("during", 3, 4), ("after", 2, 4), ("during", 1, 0)]:
         before = len(begun)
-        with killed_afterwards("index", photos, "--index", begun.folder) as process:
-            wait_for(lambda before=before: len(begun) > before, process)
-            wait_for(journal.exists, process) if in_commit else time.sleep(random.Random(before).random() / 100)
+        with halted(moment, transaction, "index", photos, "--index", begun.folder):
+            assert (begun.folder / "index.sqlite-journal").exists() == (moment == "during")
         assert_finds_the_first_photo(begun.folder)
+        assert len(begun) == before + gained
     kept = len(begun)
-    assert 1 < kept < PHOTOS and begun.add(photos).added == PHOTOS - kept
+    assert begun.add(photos).added == PHOTOS - kept
     assert contents(begun) == contents(whole)
 
 
 def test_searches_run_during_indexing_and_a_second_writer_is_refused(photos, begun):
-    with killed_afterwards("index", photos, "--index", begun.folder) as process:
-        wait_for(lambda: len(begun) > 1, process)
+    with halted("after", 1, "index", photos, "--index", begun.folder) as process:
         with pytest.raises(SiameseSurfError, match="another process is writing"):
             begun.remove(photos / "000.jpg")
+        assert begun.search(drawing(1))[0].path.name == "001.jpg"
+        process.stdin.close()
         while process.poll() is None:
             assert begun.search(drawing(1))[0].path.name == "001.jpg"
     assert process.returncode == 0
@@ -109,7 +100,7 @@ def test_out_of_room_it_stops_with_one_line_and_resumes(photos, whole, begun):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
 
-    command = [*EAGER_COMMAND, "index", photos, "--index", begun.folder]
+    command = [*HALTING_COMMAND, "never", "0", "index", photos, "--index", begun.folder]
     result = subprocess.run(command, preexec_fn=limit_files, capture_output=True, text=True)
     assert result.returncode == 1 and len(result.stderr.splitlines()) == 1 and "full" in result.stderr
     assert_finds_the_first_photo(begun.folder)
@@ -138,29 +129,26 @@ def test_torchrun_makes_the_index_of_one_process(photos, whole, tmp_path):
 def test_a_rank_dies_and_the_rerun_makes_the_index_of_one_process(photos, whole, tmp_path, monkeypatch):
     words = ["index", photos, "--index", tmp_path, "--model", QUICK_MODEL]
     assert run_command(*words, environment=rank(0)).returncode == 0
-    part = tmp_path / "parts/1-of-2.sqlite"
-    with killed_afterwards(*words, environment=rank(1)) as process:
-        wait_for(lambda: part.exists() and part.stat().st_size > 100_000, process)
+    with halted("during", 4, *words, environment=rank(1)):
+        assert (tmp_path / "parts/1-of-2.sqlite-journal").exists()
     with Index(tmp_path) as index:
         assert len(index) == 0
-        read = []
+        read, own_share = [], [path for path in photos.iterdir() if zlib.crc32(os.fsencode(path)) % 2]
         monkeypatch.setattr(indexer, "read_contents", lambda *given: read.append(given) or read_contents(*given))
         assert index.add_share(photos, Rank(0, 2)) is None and not read
         assert index.add_share(photos, Rank(1, 2)).added == PHOTOS
-        assert 0 < len(read) < PHOTOS / 2
+        assert len(read) == len(own_share) - 6
         assert list(contents(index).items()) == list(contents(whole).items())
 
 
 def test_ranks_embed_as_one_process_does_also_after_one_dies(photos, tmp_path):
     embed_to_file(photos, tmp_path / "one.parquet", QUICK_MODEL)
     words = ["embed", photos, "--out", tmp_path / "two.parquet", "--model", QUICK_MODEL]
-    with killed_afterwards(*words, environment=rank(1)) as process:
-        wait_for((tmp_path / ".two.parquet.parts/1-of-2.sqlite").exists, process)
-    with (
-        killed_afterwards(*words, environment=rank(0)) as first,
-        killed_afterwards(*words, environment=rank(1)) as second,
-    ):
-        assert (first.wait(), second.wait()) == (0, 0)
+    with halted("during", 2, *words, environment=rank(1)):
+        assert (tmp_path / ".two.parquet.parts/1-of-2.sqlite-journal").exists()
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda number: run_command(*words, environment=rank(number)), [0, 1]))
+    assert [result.returncode for result in results] == [0, 0]
     one, two = (read_embeddings(tmp_path / name) for name in ("one.parquet", "two.parquet"))
     assert one.paths == two.paths and len(two.paths) == PHOTOS and np.array_equal(one.embeddings, two.embeddings)
     assert not (tmp_path / ".two.parquet.parts").exists()
