@@ -12,6 +12,7 @@ BENCHMARKS = {
     "search": ["calibration", "search", "look_alikes", "archivist", "duplicates", "search_speed"],
     "training": ["training", "training_speed", "ablation", "models"],
     "comparison": ["comparison", "ring_hash", "coaco", "epsilon_filter", "evaluation"],
+    "interfaces": ["interfaces"],
     "scale": ["scale"],
     "browser": ["image_map LARGE", "feedback_and_labels", "serving LARGE"],
 }

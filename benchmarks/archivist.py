@@ -20,10 +20,10 @@ DETAILS_PER_SCAN = 10
 DETAIL_AREA = 0.02
 
 
-def make_scans(size: tuple[int, int], count: int) -> Path:
-    """No set has photos this large, so each is a mosaic of enlarged photos that no gallery holds."""
-    folder = work_folder(f"scans-{size[0]}")
-    files = np.random.default_rng(0).permutation(np.array(find_images(data_folder() / "objects" / "outside")))
+def make_scans(size: tuple[int, int], count: int, source: str = "outside") -> Path:
+    """No set has photos this large, so each is a mosaic of enlarged photos from a part of `objects`."""
+    folder = work_folder(f"scans-{size[0]}-{source}")
+    files = np.random.default_rng(0).permutation(np.array(find_images(data_folder() / "objects" / source)))
     tile = [side // TILES_ACROSS + 1 for side in size]
     for number in range(count):
         if not (path := folder / f"scan{number}.jpg").exists():

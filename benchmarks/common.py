@@ -1,10 +1,12 @@
 """What all benchmarks share: where the data is, where to work, how to time and how to print."""
 
 import os
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from siamese_surf.locations import cache_folder
@@ -25,12 +27,40 @@ def work_folder(name: str) -> Path:
     return folder
 
 
-def time_command(command: Sequence[object], output: Path | None = None) -> float:
-    """Seconds from the start of a process to its end. Its standard output goes to `output`."""
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: int
+
+
+def measure_command(command: Sequence[object], output: Path | None = None) -> Usage:
+    """From the start of a process to its end. Its standard output goes to `output`.
+
+    Its peak memory starts from that of the caller, which should therefore stay small.
+    """
     with (output or Path(os.devnull)).open("wb") as file:
         start = time.perf_counter()
-        subprocess.run([str(word) for word in command], stdout=file, check=True)
-        return time.perf_counter() - start
+        process = subprocess.Popen([str(word) for word in command], stdout=file)
+        _, status, used = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return Usage(time.perf_counter() - start, used.ru_utime + used.ru_stime, megabytes(used.ru_maxrss))
+
+
+def time_command(command: Sequence[object], output: Path | None = None) -> float:
+    return measure_command(command, output).seconds
+
+
+def megabytes(kibibytes: int) -> int:
+    """Linux gives memory in units of 1,024 bytes."""
+    return round(kibibytes * 1024 / 10**6)
+
+
+def peak_megabytes(process: int | str = "self") -> int:
+    """Of a running process."""
+    return megabytes(int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[0]))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -7,15 +7,12 @@ import json
 import os
 import shutil
 import statistics
-import subprocess
 import sys
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.common import COMMAND, data_folder, print_table, work_folder
+from benchmarks.common import COMMAND, Usage, data_folder, measure_command, print_table, work_folder
 from benchmarks.filler import filler_folders
 from benchmarks.suites import Suite, all_suites
 
@@ -28,13 +25,6 @@ REBUILT_SIZE = 50_000
 COLD_RUNS = 3
 
 Figures = dict[str, float]
-
-
-@dataclass(frozen=True)
-class Usage:
-    seconds: float
-    cpu_seconds: float
-    peak_megabytes: int
 
 
 def main() -> None:
@@ -161,15 +151,7 @@ def _median_run(*words: object) -> Figures:
 
 
 def _run(*words: object) -> Usage:
-    """Linux gives the peak in units of 1,024 bytes."""
-    with _output().open("wb") as output:
-        start = time.perf_counter()
-        process = subprocess.Popen([*COMMAND, *map(str, words)], stdout=output)
-        _, status, used = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{words[0]} failed")
-    return Usage(time.perf_counter() - start, used.ru_utime + used.ru_stime, round(used.ru_maxrss * 1024 / 10**6))
+    return measure_command([*COMMAND, *words], _output())
 
 
 if __name__ == "__main__":

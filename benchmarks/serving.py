@@ -7,16 +7,16 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle
+from contextlib import contextmanager
+from itertools import cycle, starmap
 from pathlib import Path
 
 import httpx
 import numpy as np
-import psutil
 
-from benchmarks.common import COMMAND, print_table, time_command, work_folder
+from benchmarks.common import COMMAND, peak_megabytes, print_table, time_command, work_folder
 from siamese_surf.index.store import Store
 from siamese_surf.tables import write_table
 
@@ -60,20 +60,39 @@ def timing(
     return [name, *np.percentile(milliseconds, [50, 95]).round(1)]
 
 
-def endpoints(client: httpx.Client, ids: list[int]) -> None:
+def browsing_requests(client: httpx.Client, ids: list[int]) -> dict[str, Callable[[], object]]:
     images = cycle(ids)
     upload = client.get(f"images/{ids[0]}/preview").content
     embedding = client.post("search", content=upload).json()["query"]["embedding"]
     marks = {"embedding": embedding, "right": ids[:15], "wrong": ids[15:30]}
     window = {"rows": ROWS, "columns": COLUMNS}
-    rows = [
-        timing("Drag", dragger(client, 0), DRAGS),
-        timing("Open the map at an image", lambda: client.get("map", params=window | {"image": next(images)})),
-        timing("Thumbnail", lambda: client.get(f"images/{next(images)}/thumbnail")),
-        timing("Search, 50 results", lambda: client.get(f"images/{next(images)}/search")),
-        timing("Feedback, 30 marks", lambda: client.post("feedback", json=marks), REPEATS // 2),
-    ]
+    return {
+        "Open the map at an image": lambda: client.get("map", params=window | {"image": next(images)}),
+        "A thumbnail": lambda: client.get(f"images/{next(images)}/thumbnail"),
+        "A search for an indexed image, 50 results": lambda: client.get(f"images/{next(images)}/search"),
+        "Feedback on 30 marks": lambda: client.post("feedback", json=marks),
+    }
+
+
+@contextmanager
+def served(index: Path) -> Iterator[tuple[httpx.Client, int]]:
+    """A client of the API, once the page is up, and the server's process id."""
+    command = [*COMMAND, "serve", "--index", str(index), "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.findall(r"http://\S+", server.stdout.readline())[0]
+            hooks = {"response": [httpx.Response.raise_for_status]}
+            with httpx.Client(base_url=f"{address}api", timeout=None, event_hooks=hooks, trust_env=False) as client:
+                client.get(address)
+                yield client, server.pid
+        finally:
+            server.terminate()
+
+
+def endpoints(client: httpx.Client, ids: list[int]) -> None:
+    rows = [timing("A drag", dragger(client, 0), DRAGS), *starmap(timing, browsing_requests(client, ids).items())]
     print_table(["Request", "Median ms", "95th percentile ms"], rows)
+    upload = client.get(f"images/{ids[0]}/preview").content
 
     def visit(seed: int) -> None:
         client.post("search", content=upload)
@@ -89,20 +108,12 @@ def main() -> None:
     store = Store(Path(sys.argv[1]))
     ids = np.random.default_rng(0).permutation(store.ids())[:LABELS].tolist()
     start = time.perf_counter()
-    command = [*COMMAND, "serve", "--index", str(store.folder), "--port", "0"]
-    with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            address = re.findall(r"http://\S+", server.stdout.readline())[0]
-            hooks = {"response": [httpx.Response.raise_for_status]}
-            with httpx.Client(base_url=f"{address}api", timeout=None, event_hooks=hooks, trust_env=False) as client:
-                client.get(address)
-                rows = [["From the command to the page, s", round(time.perf_counter() - start, 1)]]
-                client.get("map", params={"rows": ROWS, "columns": COLUMNS})
-                rows.append(["From the command to the map, s", round(time.perf_counter() - start, 1)])
-                endpoints(client, ids)
-            rows.append([f"Memory after {CLIENTS} clients at once, MB", server.memory_info().rss // 10**6])
-        finally:
-            server.terminate()
+    with served(store.folder) as (client, server):
+        rows = [["From the command to the page, s", round(time.perf_counter() - start, 1)]]
+        client.get("map", params={"rows": ROWS, "columns": COLUMNS})
+        rows.append(["From the command to the map, s", round(time.perf_counter() - start, 1)])
+        endpoints(client, ids)
+        rows.append([f"Peak memory, with {CLIENTS} clients at once, MB", peak_megabytes(server)])
     given, out = work_folder("serving") / "given.csv", work_folder("serving") / "spread.csv"
     write_table(given, ["path", "label"], [(one.path, n % CLASSES) for n, one in enumerate(store.records(ids))])
     seconds = time_command([*COMMAND, "label", "--index", store.folder, "--labels", given, "--out", out])
