@@ -1,15 +1,14 @@
 """Run every benchmark, or those named. Each prints the tables of its page in docs/benchmarks."""
 
-import argparse
 import subprocess
 import sys
 
-from benchmarks.common import work_folder
+from benchmarks.common import chosen_parts, work_folder
 
 # LARGE is the index that `scale` leaves.
 BENCHMARKS = {
     "surf": ["surf"],
-    "search": ["calibration", "search", "look_alikes", "archivist", "duplicates", "search_speed"],
+    "search": ["calibration", "search", "look_alikes", "archivist", "duplicates", "best_copy", "search_speed"],
     "training": ["training", "training_speed", "ablation", "models"],
     "comparison": ["comparison", "ring_hash", "coaco", "epsilon_filter", "evaluation"],
     "interfaces": ["interfaces"],
@@ -19,11 +18,7 @@ BENCHMARKS = {
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("pages", nargs="*", metavar="PAGE", help=f"any of: {', '.join(BENCHMARKS)}")
-    pages = parser.parse_args().pages or list(BENCHMARKS)
-    if unknown := [page for page in pages if page not in BENCHMARKS]:
-        parser.error(f"no such page: {', '.join(unknown)}")
+    pages = chosen_parts(__doc__, BENCHMARKS)
     failed, large_index = [], work_folder("scale") / "index-100000"
     # A process each: timings stay apart, and so do torch and faiss.
     for benchmark in (benchmark for page in pages for benchmark in BENCHMARKS[page]):

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from benchmarks import lures
-from benchmarks.common import data_folder, print_table, work_folder
+from benchmarks.common import image_set, print_table, work_folder
 from benchmarks.galleries import gallery_index
 from benchmarks.suites import all_suites
 from siamese_surf.images import alterations, encode_jpeg, find_images, load_image
@@ -23,7 +23,7 @@ DETAIL_AREA = 0.02
 def make_scans(size: tuple[int, int], count: int, source: str = "outside") -> Path:
     """No set has photos this large, so each is a mosaic of enlarged photos from a part of `objects`."""
     folder = work_folder(f"scans-{size[0]}-{source}")
-    files = np.random.default_rng(0).permutation(np.array(find_images(data_folder() / "objects" / source)))
+    files = np.random.default_rng(0).permutation(np.array(find_images(image_set("objects") / source)))
     tile = [side // TILES_ACROSS + 1 for side in size]
     for number in range(count):
         if not (path := folder / f"scan{number}.jpg").exists():

@@ -12,7 +12,7 @@ from benchmarks.suites import Suite, all_suites, altered_suite, link_all
 from siamese_surf.alignment.view import View
 from siamese_surf.images import ImageSource, find_images, load_image
 from siamese_surf.index import Index
-from siamese_surf.index.description import describe, restore, working_side
+from siamese_surf.index.inquiry import Lead
 from siamese_surf.index.keypoint_index import KeypointIndex
 from siamese_surf.index.query import query_view
 
@@ -66,9 +66,9 @@ class _Gallery:
             if original not in self.ids:
                 continue
             query = query_view(file, self.store.detector)
-            rivals = [c.id for c in self.keypoints.candidates(query.features, RIVALS) if c.votes > RIVAL_VOTES]
+            rivals = [c.id for c in self.keypoints.candidates([query.features], RIVALS)[0] if c.votes > RIVAL_VOTES]
             for record in self.store.records(dict.fromkeys([self.ids[original], *rivals])):
-                found = restore(record.keypoints, record.thumbnail, record.size, self.store.detector)
+                found = Lead(record, self.store.detector).view
                 subject = min(original, record.path.name)
                 yield Pair(suite.name, subject, record.path.name == original, found, query)
                 if number % SWAPPED_EVERY == 0:
@@ -77,10 +77,10 @@ class _Gallery:
 
     def with_second_shots(self) -> list[Path]:
         def has_one(found: View) -> bool:
-            return self.keypoints.candidates(found.features, 2)[-1].votes > SECOND_SHOT_VOTES
+            return self.keypoints.candidates([found.features], 2)[0][-1].votes > SECOND_SHOT_VOTES
 
         records = self.store.records(self.store.ids())
-        return [r.path for r in records if has_one(restore(r.keypoints, r.thumbnail, r.size, self.store.detector))]
+        return [r.path for r in records if has_one(Lead(r, self.store.detector).view)]
 
 
 def _made_up(files: list[Path]) -> Iterator[Pair]:
@@ -105,6 +105,4 @@ def _made_up(files: list[Path]) -> Iterator[Pair]:
 
 
 def _as_stored(source: ImageSource) -> View:
-    picture = load_image(source, working_side)
-    description = describe(picture, "surf")
-    return restore(description.keypoints, description.thumbnail, picture.size, "surf")
+    return Lead.unindexed(source, "surf").view

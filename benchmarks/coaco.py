@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import rosen
 from sklearn.model_selection import train_test_split
 
-from benchmarks.common import data_folder, print_table
+from benchmarks.common import image_set, print_table
 from siamese_surf.comparison.coaco import Bounds, Objective, Optimum, minimise
 from siamese_surf.comparison.method import Training
 from siamese_surf.comparison.searches import grid_search, random_search
@@ -52,7 +52,7 @@ def _untuned(objective: Objective, bounds: Bounds, evaluations: int, seed: int) 
 
 
 def _svm_tuning() -> None:
-    samples = Task(data_folder() / "wang").load().gallery
+    samples = Task(image_set("wang")).load().gallery
     extracted = map_in_order(lambda sample: SiftSvm.extract(sample.pixels()), samples)
     features = {sample.name: feature for sample, feature in zip(samples, extracted, strict=True)}
 

@@ -1,5 +1,6 @@
 """What all benchmarks share: where the data is, where to work, how to time and how to print."""
 
+import argparse
 import os
 import re
 import subprocess
@@ -19,6 +20,24 @@ def data_folder() -> Path:
     if not folder or not Path(folder).is_dir():
         sys.exit("Set SIAMESE_SURF_DATA to the folder of image sets; see docs/benchmarks/README.md.")
     return Path(folder).resolve()
+
+
+def image_set(name: str) -> Path:
+    folder = data_folder() / name
+    if not folder.is_dir():
+        sys.exit(f"This benchmark needs {folder}; docs/benchmarks/README.md says what belongs there.")
+    return folder
+
+
+def chosen_parts(description: str | None, parts: Iterable[str]) -> list[str]:
+    """Those named on the command line, or else all."""
+    known = list(parts)
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(known)}")
+    chosen = parser.parse_args().parts
+    if unknown := [part for part in chosen if part not in known]:
+        parser.error(f"no such part: {', '.join(unknown)}")
+    return chosen or known
 
 
 def work_folder(name: str) -> Path:
@@ -45,7 +64,7 @@ def measure_command(command: Sequence[object], output: Path | None = None) -> Us
         _, status, used = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
+        sys.exit(f"Failed: {' '.join(map(str, command))}")
     return Usage(time.perf_counter() - start, used.ru_utime + used.ru_stime, megabytes(used.ru_maxrss))
 
 

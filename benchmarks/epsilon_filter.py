@@ -6,7 +6,7 @@ from timeit import Timer
 
 import numpy as np
 
-from benchmarks.common import data_folder, print_table
+from benchmarks.common import image_set, print_table
 from siamese_surf.comparison.epsilon_filter import RADIUS, epsilon_filter
 from siamese_surf.comparison.noisy_detection import SMOOTHING, run_experiment
 
@@ -30,7 +30,7 @@ def main() -> None:
     time_filter()
     rows = []
     for smoothing in (SMOOTHING, 0):
-        experiment = run_experiment(data_folder() / "pedestrians", smoothing=smoothing)
+        experiment = run_experiment(image_set("pedestrians"), smoothing=smoothing)
         for images, accuracies in {"clean": experiment.clean, "40 % noise": experiment.noisy}.items():
             rows.append([images, smoothing, *(f"{100 * each:.1f}" for each in accuracies.values()), experiment.epsilon])
     print_table(["Test images", "Smoothing", *experiment.noisy, "Epsilon"], rows)

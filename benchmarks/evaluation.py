@@ -2,7 +2,6 @@
 
 import json
 import resource
-import sys
 import time
 from collections.abc import Callable
 
@@ -14,7 +13,16 @@ from pytorch_metric_learning.utils.accuracy_calculator import AccuracyCalculator
 from pytorch_metric_learning.utils.inference import CustomKNN
 from torchmetrics.retrieval import RetrievalMAP
 
-from benchmarks.common import COMMAND, data_folder, print_table, time_command, work_folder
+from benchmarks.common import (
+    COMMAND,
+    chosen_parts,
+    data_folder,
+    megabytes,
+    peak_megabytes,
+    print_table,
+    time_command,
+    work_folder,
+)
 from siamese_surf.cli.task_options import milliseconds, percent
 from siamese_surf.data.mnist import load_mnist
 from siamese_surf.metrics import Relevance, rank_by_embeddings
@@ -25,9 +33,10 @@ VECTORS, DIMENSIONS, CLASSES = 3000, 64, 10
 HEADER = ["Run", "Gallery", "Queries", "mAP", "corrected", "Top-1", "corrected", "Pairs fitted", "ms", "corrected"]
 
 
-def main(parts: tuple[str, ...] = ("memory", "large", "mnist", "metrics")) -> None:
-    for part in parts:
-        {"memory": _memory, "large": _large, "mnist": _mnist, "metrics": _metrics}[part]()
+def main() -> None:
+    parts = {"memory": _memory, "large": _large, "mnist": _mnist, "metrics": _metrics}
+    for name in chosen_parts(__doc__, parts):
+        parts[name]()
 
 
 def _mnist() -> None:
@@ -55,7 +64,7 @@ def _large() -> None:
     row = [
         result["gallery"],
         result["queries"],
-        round(_peak_megabytes(resource.RUSAGE_CHILDREN)),
+        megabytes(usage.ru_maxrss),
         round(usage.ru_utime + usage.ru_stime),
     ]
     print_table(["Gallery", "Queries", "Peak MB", "Processor seconds"], [row])
@@ -65,18 +74,13 @@ def _memory() -> None:
     """Ranking alone, in this process: run it first or alone."""
     rng = np.random.default_rng(0)
     vectors, labels = rng.standard_normal(MEMORY_SHAPE, np.float32), rng.integers(CLASSES, size=MEMORY_SHAPE[0])
-    rows = [["Libraries and vectors", round(_peak_megabytes(resource.RUSAGE_SELF)), ""]]
+    rows = [["Libraries and vectors", peak_megabytes(), ""]]
     for count in MEMORY_QUERIES:
         start = time.process_time()
         rank_by_embeddings(vectors[:count], vectors, Relevance(labels[:count], labels, np.arange(count)))
         seconds = (time.process_time() - start) / count
-        rows.append([f"{count} queries", round(_peak_megabytes(resource.RUSAGE_SELF)), milliseconds(seconds)])
+        rows.append([f"{count} queries", peak_megabytes(), milliseconds(seconds)])
     print_table(["After", "Peak MB", "ms a query"], rows)
-
-
-def _peak_megabytes(who: int) -> float:
-    """Linux gives it in units of 1,024 bytes."""
-    return resource.getrusage(who).ru_maxrss * 1024 / 1e6
 
 
 def _metrics() -> None:
@@ -126,4 +130,4 @@ def _row(name: str, result: dict) -> list[object]:
 
 
 if __name__ == "__main__":
-    main(tuple(sys.argv[1:])) if sys.argv[1:] else main()
+    main()

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.common import data_folder, print_table, work_folder
+from benchmarks.common import image_set, print_table, work_folder
 from benchmarks.galleries import gallery_index
 from benchmarks.suites import link_all
 from siamese_surf.alignment.correction import prepare
@@ -79,7 +79,7 @@ def our_row(gallery: list[Path], poses: list[list[np.ndarray]], labels: list[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--run", nargs="+", choices=["ours", "dinov2"], default=["ours", "dinov2"])
-    run, files, rng = parser.parse_args().run, find_images(data_folder() / "wang"), np.random.default_rng(0)
+    run, files, rng = parser.parse_args().run, find_images(image_set("wang")), np.random.default_rng(0)
     queries, gallery = files[::QUERY_EVERY], [file for row, file in enumerate(files) if row % QUERY_EVERY]
     upright, labels = [load_image(file).pixels for file in queries], [file.parent.name for file in queries]
     task = gallery, [upright, [alterations.turn(pixels, rng.uniform(0, 360)) for pixels in upright]], labels

@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.common import data_folder, print_table, work_folder
+from benchmarks.common import image_set, print_table, work_folder
 from benchmarks.suites import all_suites
 from siamese_surf.comparison.bench import Bench
 from siamese_surf.comparison.catalogue import CLASSICAL
@@ -51,7 +51,7 @@ def main() -> None:
 
 def time_encoders() -> None:
     cv2.setNumThreads(1)
-    images = [load_image(path).pixels for path in find_images(data_folder() / "wang")[::TIMED_EVERY]]
+    images = [load_image(path).pixels for path in find_images(image_set("wang"))[::TIMED_EVERY]]
     encoders = {
         "full SURF, 500 keypoints": lambda pixels: detect_features(to_grey(pixels), 500, "surf"),
         "h1 alone": lambda pixels: ring_counts(working_content(pixels)),
@@ -71,7 +71,7 @@ def _plain_protocol() -> Protocol:
     alterations = {row["query"]: row["alteration"] for row in truth}
     table = work_folder("ring_hash") / "queries.csv"
     write_table(table, ["path", "label"], suite.originals.items())
-    protocol = Task(data_folder() / "wang", "copies", table).load()
+    protocol = Task(image_set("wang"), "copies", table).load()
     return replace(protocol, queries=[replace(q, alteration=alterations[Path(q.name).name]) for q in protocol.queries])
 
 

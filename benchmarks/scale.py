@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.common import COMMAND, Usage, data_folder, measure_command, print_table, work_folder
+from benchmarks.common import COMMAND, Usage, chosen_parts, data_folder, measure_command, print_table, work_folder
 from benchmarks.filler import filler_folders
 from benchmarks.suites import Suite, all_suites
 
@@ -34,7 +34,7 @@ def main() -> None:
         f"rebuild:{REBUILT_SIZE}",
         *(f"duplicates:{size}" for size in SEARCHED_SIZES[1:]),
     ]
-    for step in sys.argv[1:] or every_step:
+    for step in chosen_parts(__doc__, every_step):
         name, size = step.split(":")
         figures = STEPS[name](int(size))
         (work_folder("scale/figures") / f"{name}-{size}.json").write_text(json.dumps(figures))

@@ -31,10 +31,11 @@ REQUESTS_PER_CLIENT = 5
 LABELS, CLASSES = 100, 10
 
 
-def dragger(client: httpx.Client, seed: int) -> Callable[[], None]:
+def dragger(client: httpx.Client, seed: int, window: tuple[int, int] = (ROWS, COLUMNS)) -> Callable[[], None]:
     """Drags as the page sends them, each by one to four cells down and across, always into new ground."""
     rng = np.random.default_rng(seed)
-    cells = np.array(client.get("map", params={"rows": ROWS, "columns": COLUMNS, "level": 0}).json()["cells"], object)
+    opened = client.get("map", params={"rows": window[0], "columns": window[1], "level": 0})
+    cells = np.array(opened.json()["cells"], object)
     seen = cells.ravel().tolist()
 
     def drag() -> None:

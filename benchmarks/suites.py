@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.common import data_folder, work_folder
+from benchmarks.common import data_folder, image_set, work_folder
 
 PATTERNS_KEPT_OUT_EVERY = 5
 ABSENT_PATTERN_SEEDS = (1, 2, 3)
@@ -39,7 +39,10 @@ class Suite:
 
 
 def yardstick(script: str) -> list[str]:
-    return [sys.executable, str(data_folder().parent / "yardstick" / script)]
+    file = data_folder().parent / "yardstick" / script
+    if not file.is_file():
+        sys.exit(f"This benchmark needs {file}, which is not distributed; see docs/benchmarks/README.md.")
+    return [sys.executable, str(file)]
 
 
 def all_suites(tuning: bool = False) -> list[Suite]:
@@ -60,7 +63,7 @@ def all_suites(tuning: bool = False) -> list[Suite]:
 
 def altered_suite(name: str, originals: Path, count: int = 100) -> Suite:
     """The `hard` alterations of images in any folder."""
-    outside = data_folder() / "objects" / "train"
+    outside = image_set("objects") / "train"
     return _suite(name, (originals,), "hard", [_make_queries(name, originals, outside, False, f"--count={count}")])
 
 
@@ -93,7 +96,7 @@ def _suite(name: str, gallery: tuple[Path, ...], part: str, folders: list[Path])
 def _absent_patterns(tuning: bool) -> Suite:
     """A fifth of the patterns stays out of the gallery, and is altered under several seeds."""
     name = "absent-patterns-tuning" if tuning else "absent-patterns"
-    files = sorted((data_folder() / "patterns").rglob("*.jpg"))
+    files = sorted((image_set("patterns")).rglob("*.jpg"))
     kept_out = files[int(tuning) :: PATTERNS_KEPT_OUT_EVERY]
     outside = link_all(kept_out, work_folder(name) / "outside")
     gallery = link_all(sorted(set(files) - set(kept_out)), work_folder(name) / "gallery")
@@ -106,8 +109,8 @@ def _absent_patterns(tuning: bool) -> Suite:
 
 
 def _covers(tuning: bool) -> Suite:
-    covers = data_folder() / "covers"
+    covers = image_set("covers")
     folders = sorted((covers / "photos").iterdir())[: TUNING_COVERS if tuning else None]
     references = {file.parent.name: file.name for file in (covers / "references").glob("*/*")}
     originals = {photo: references[folder.name] for folder in folders for photo in sorted(folder.iterdir())}
-    return Suite("covers", (covers / "references", data_folder() / "wang"), originals, tuple(folders))
+    return Suite("covers", (covers / "references", image_set("wang")), originals, tuple(folders))

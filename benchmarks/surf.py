@@ -15,7 +15,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from benchmarks.common import data_folder, print_table, work_folder
+from benchmarks.common import data_folder, image_set, print_table, work_folder
 from benchmarks.reference_surf import REPEATS
 from siamese_surf.alignment import align
 from siamese_surf.alignment.transform import corners, project, size_of
@@ -74,7 +74,7 @@ def speed() -> None:
 
 def known_transforms() -> list[Pair]:
     rng, pairs = np.random.default_rng(0), []
-    for file in rng.permutation(np.array(find_images(data_folder() / "wang")))[:KNOWN_TRANSFORMS]:
+    for file in rng.permutation(np.array(find_images(image_set("wang"))))[:KNOWN_TRANSFORMS]:
         grey = load_image(file).grey
         matrix = np.vstack([cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), 2 ** rng.uniform(-1, 1)), [0, 0, 1]])
         outline = project(matrix, corners(size_of(grey)))
@@ -88,7 +88,7 @@ def known_transforms() -> list[Pair]:
 def oxford() -> list[Pair]:
     return [
         Pair(*(load_image(scene / f"img{n}.jpg").grey for n in (1, view)), np.loadtxt(scene / f"H1to{view}p"))
-        for scene in sorted((data_folder() / "oxford_affine").iterdir())
+        for scene in sorted((image_set("oxford_affine")).iterdir())
         for view in range(2, 7)
     ]
 

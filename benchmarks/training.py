@@ -2,13 +2,13 @@
 
 import json
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import COMMAND, data_folder, print_table, work_folder
+from benchmarks.common import COMMAND, chosen_parts, data_folder, image_set, print_table, work_folder
+from siamese_surf.cli.task_options import percent
 
 HALVES = ["--data.val_share", "0.1", "--data.test_share", "0.5"]
 
@@ -27,10 +27,6 @@ def fit(name: str, *options: object) -> tuple[Path, float]:
     return Path(result["best"]), time.perf_counter() - start
 
 
-def percent(value: float) -> str:
-    return f"{100 * value:.2f}"
-
-
 def digits(name: str, *configs: str) -> list[object]:
     options = [word for config in configs for word in ("--config", config)] + ["--data.root", str(data_folder())]
     checkpoint, seconds = fit(name, *options)
@@ -40,7 +36,7 @@ def digits(name: str, *configs: str) -> list[object]:
 
 def patterns(config: str) -> list[object]:
     """Half of the images train and validate. The other half tests both the tuned model and `photo`."""
-    checkpoint, seconds = fit(config, "--config", config, "--data.root", data_folder() / "patterns", *HALVES)
+    checkpoint, seconds = fit(config, "--config", config, "--data.root", image_set("patterns"), *HALVES)
     options = ["--config", config, "--data.root", checkpoint.with_name("split.csv"), "--model.shortlist", 0]
     before, after = (run_json("test", *options, "--ckpt_path", model) for model in ("photo", checkpoint))
     figures = before["test_map"], after["test_map"], after["test_top1"]
@@ -57,7 +53,7 @@ RUNS: dict[str, Callable[[], list[object]]] = {
 
 
 def main() -> None:
-    rows = (RUNS[name]() for name in sys.argv[1:] or RUNS)
+    rows = (RUNS[name]() for name in chosen_parts(__doc__, RUNS))
     print_table(["Config", "Seconds to fit", "Test mAP of `photo`", "Test mAP", "Test top-1"], rows)
 
 

@@ -11,7 +11,7 @@ from pytorch_metric_learning import losses, samplers
 from torch.utils.data import DataLoader
 from torchvision import datasets, transforms
 
-from benchmarks.common import data_folder, print_table
+from benchmarks.common import image_set, print_table
 from siamese_surf.data import Augmentation, FolderData
 from siamese_surf.data.augmentation import Augment
 from siamese_surf.model import SiameseSurf
@@ -49,7 +49,7 @@ def ours(trainable: Any) -> float:
         enable_progress_bar=False,
         enable_model_summary=False,
     )
-    data = FolderData(data_folder() / "patterns", batch_size=BATCH, per_class=PER_CLASS)
+    data = FolderData(image_set("patterns"), batch_size=BATCH, per_class=PER_CLASS)
     trainer.fit(SiameseSurf(trainable=trainable), data)
     return clock.images_a_second()
 
@@ -62,7 +62,7 @@ def peer(trainable: str, mixed: bool) -> float:
     model = torch.nn.Sequential(backbone, torch.nn.Linear(backbone.num_features, settings.dimensions))
     model.to(memory_format=torch.channels_last if mixed else torch.contiguous_format)
     to_square = transforms.Compose([transforms.Resize((settings.side, settings.side)), transforms.ToTensor()])
-    images = datasets.ImageFolder(data_folder() / "patterns", to_square)
+    images = datasets.ImageFolder(image_set("patterns"), to_square)
     sampler = samplers.MPerClassSampler(images.targets, PER_CLASS, BATCH, BATCH * (WARM_UP_STEPS + TIMED_STEPS))
     optimiser = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], 1e-4)
     augment, loss, clock = Augment(Augmentation()), losses.ContrastiveLoss(), StepClock()

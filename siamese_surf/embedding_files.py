@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from siamese_surf.errors import SiameseSurfError
-from siamese_surf.files import atomic_write, check_output
+from siamese_surf.files import PathLike
+from siamese_surf.outputs import check_output, write_output
 
 SUFFIXES = (".npz", ".parquet")
 ROWS_PER_GROUP = 8192
@@ -23,30 +24,29 @@ ROWS_PER_GROUP = 8192
 class EmbeddingBatch:
     """`embeddings` is float32 (N, D), in the order of `paths`. `pages` tells apart the pages of one TIFF, from 0."""
 
-    paths: Sequence[str | os.PathLike[str]]
+    paths: Sequence[PathLike]
     embeddings: np.ndarray
     labels: Sequence[Any] | None = None
     pages: Sequence[int] | None = None
 
 
-def check_embedding_file(path: str | os.PathLike[str]) -> None:
+def check_embedding_file(path: PathLike) -> None:
     """Refuse an output that `write_embeddings` would, before any long work."""
     _suffix(path)
     check_output(path)
 
 
-def write_embeddings(path: str | os.PathLike[str], batches: Iterable[EmbeddingBatch]) -> int:
+def write_embeddings(path: PathLike, batches: Iterable[EmbeddingBatch]) -> int:
     """Returns the number of rows. The file appears only once it is whole."""
-    check_embedding_file(path)
     write = _write_npz if _suffix(path) == ".npz" else _write_parquet
-    with atomic_write(path) as partial:
+    with write_output(path) as partial:
         count = write(partial, _column_groups(batches))
         if not count:
             raise SiameseSurfError(f"no image could be read, so {path} was not written")
     return count
 
 
-def read_embeddings(path: str | os.PathLike[str]) -> EmbeddingBatch:
+def read_embeddings(path: PathLike) -> EmbeddingBatch:
     """Ours or another tool's: any file with `paths` and `embeddings`. They are returned as stored, not normalised."""
     read = _read_npz if _suffix(path) == ".npz" else _read_parquet
     if not Path(path).exists():
@@ -68,7 +68,7 @@ def read_embeddings(path: str | os.PathLike[str]) -> EmbeddingBatch:
     return EmbeddingBatch(paths, embeddings, **extras)
 
 
-def _suffix(path: str | os.PathLike[str]) -> str:
+def _suffix(path: PathLike) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise SiameseSurfError(f"{path}: a file of embeddings must end in {' or '.join(SUFFIXES)}")

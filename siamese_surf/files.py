@@ -1,23 +1,24 @@
-"""Writing files so that a failure loses nothing and no image is overwritten, and noticing when a file changes."""
+"""Writing files so that a failure loses nothing, and noticing when a file changes."""
 
+import hashlib
 import os
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from siamese_surf.errors import SiameseSurfError
+
+PathLike = str | os.PathLike[str]
 
 PARTIAL_PREFIX = ".partial-"
 CHECKSUM_BLOCK_BYTES = 2**20
 
 
 @contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
+def atomic_write(path: PathLike) -> Iterator[Path]:
     """Yield a temporary path with the same suffix. Once written, it replaces `path` in one step, or not at all."""
     target = Path(path)
-    if target.is_dir():
-        raise SiameseSurfError(f"{target} is a folder; name a file to write")
     if target.exists() and not target.is_file():  # A device or a pipe, such as /dev/stdout.
         yield target
         return
@@ -37,29 +38,14 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def check_output(path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]] | None = None) -> None:
-    """Refuse, before any long work, an output that is a folder or would replace an image.
-
-    An output that is itself a picture may replace an earlier one: pass the `inputs`, and only those are protected.
-    """
-    from siamese_surf.images.formats import file_format
-
-    target = Path(path)
-    if target.is_dir():
-        raise SiameseSurfError(f"{target} is a folder; name a file to write")
-    if not target.is_file():
-        return
-    if inputs is None:
-        protected = file_format(target) is not None
-    else:
-        protected = any(Path(source).exists() and target.samefile(source) for source in inputs)
-    if protected:
-        raise SiameseSurfError(f"{target} is one of your images, and is never overwritten; name another file to write")
-
-
 def file_stamp(status: os.stat_result) -> str:
-    """Differs after any write, even one that puts the modification time back."""
+    """Differs after any write; except on Windows, even after one that puts the modification time back."""
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def file_sha256(path: PathLike) -> bytes:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
 
 
 def file_checksum(path: Path) -> int:

@@ -9,6 +9,11 @@ from platformdirs import user_cache_path, user_data_path
 APPLICATION = "siamese-surf"
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """A quoted `~` reaches us as it is, and on Windows every one does."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for a name such as ~draft.jpg)
+
+
 def shipped_folder(name: Literal["checkpoints", "configs"]) -> Path:
     """The folder inside an installed wheel, or at the root of a checkout."""
     package = Path(__file__).parent

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from siamese_surf.errors import SiameseSurfError
-from siamese_surf.files import atomic_write, check_output
+from siamese_surf.files import PathLike
+from siamese_surf.outputs import write_output
 
 SEPARATORS = ",;\t|"
 MAX_LINES_ABOVE_HEADER = 50
@@ -34,7 +35,7 @@ class Row:
         return self.cells[column]
 
 
-def read_table(path: str | os.PathLike[str], required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+def read_table(path: PathLike, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
     """The rows below the header that names all `required` columns, given in lower case. Other columns are ignored."""
     text = _read_text(Path(path))
     separator, header_line, header = _find_header(path, text, required)
@@ -57,9 +58,8 @@ def read_table(path: str | os.PathLike[str], required: Sequence[str], optional: 
     return rows
 
 
-def write_table(path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    check_output(path)
-    with atomic_write(path) as partial:
+def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with write_output(path) as partial:
         partial.write_bytes(table_bytes(header, rows))
 
 
@@ -81,7 +81,7 @@ def _read_text(path: Path) -> str:
         raise SiameseSurfError(f"{path}: {error.strerror}") from error
 
 
-def _find_header(path: str | os.PathLike[str], text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+def _find_header(path: PathLike, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
     """The separator is the one that splits a line near the top into the required names."""
     top = text[: csv.field_size_limit()]
     for separator in SEPARATORS:
@@ -94,7 +94,7 @@ def _find_header(path: str | os.PathLike[str], text: str, required: Sequence[str
     raise SiameseSurfError(f"{path}: found no header with the columns {' and '.join(required)}; {advice}")
 
 
-def _records(path: str | os.PathLike[str], text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+def _records(path: PathLike, text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
     """Each record with the number of its first line."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1

@@ -1,8 +1,7 @@
-import argparse
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
-from benchmarks.common import print_table
+from benchmarks.common import chosen_parts, print_table
 from benchmarks.interfaces import calls, commands
 from benchmarks.interfaces.inputs import make_inputs
 from benchmarks.interfaces.rows import Part, rows_of
@@ -22,9 +21,7 @@ def duration(seconds: float) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.interfaces")
-    parser.add_argument("--run", nargs="+", choices=PARTS, default=list(PARTS))
-    names = parser.parse_args().run
+    names = chosen_parts("Time every command, API call and endpoint.", PARTS)
     # A new process for each part and set, so that none inherits another's memory.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         sets = list(pool.map(make_inputs, SIZES))

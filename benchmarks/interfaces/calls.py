@@ -15,6 +15,7 @@ from siamese_surf.index.store import Store
 
 REPEATS = 7
 BATCH = 48
+PHONE_WINDOW = (8, 5)
 
 Calls = dict[str, Callable[[], object]]
 
@@ -61,7 +62,7 @@ def requests(inputs: Inputs) -> Iterator[Row]:
     ids, upload = Store(inputs.index).ids().tolist(), inputs.copy.read_bytes()
     with served(inputs.index) as (client, server):
         calls = browsing_requests(client, ids) | {
-            "A drag": dragger(client, 0),
+            "A drag, in a phone's window": dragger(client, 0, PHONE_WINDOW),
             "A search for an upload": lambda: client.post("search", content=upload),
             "The collection": lambda: client.get("collection"),
             "An image's details": lambda: client.get(f"images/{ids[-1]}"),

@@ -1,4 +1,4 @@
-"""Two sets of classes that no other benchmark searches, and queries for them."""
+"""Two sets of classes, on which no setting was tuned for speed, and queries for them."""
 
 import shutil
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from siamese_surf.data.sources import read_images
 from siamese_surf.images import alterations, encode_jpeg, find_images, load_image
 from siamese_surf.tables import write_table
 
+SMALL_CLASSES, SMALL_CLASS_SIZE = 4, 15
 LARGE_PHOTOS, LARGE_SIZE = 80, (4032, 3024)
 LABELS_PER_CLASS = 3
 
@@ -36,16 +37,17 @@ class Inputs:
 def make_inputs(size: str) -> Inputs:
     data, folder = data_folder(), work_folder(f"interfaces/{size}")
     images, work = folder / "images", folder / "work"
+    objects = sorted((data / "objects" / "outside").iterdir())
     if size == "small":
-        classes = sorted(path for path in (data / "oxford_affine").iterdir() if path.is_dir())
-        original, stranger = find_images(classes[-1])[0], find_images(data / "covers" / "photos")[-1]
-        two_classes = _gather(classes[:2], folder / "two-classes")
+        classes, most = objects[:SMALL_CLASSES], SMALL_CLASS_SIZE
+        original, stranger = find_images(classes[0])[0], find_images(objects[-1])[0]
+        two_classes = _gather(classes[:2], folder / "two-classes", most)
     else:
         scans = make_scans(LARGE_SIZE, LARGE_PHOTOS, "distractors")
-        classes = [*sorted((data / "objects" / "outside").iterdir()), data / "pedestrians", scans]
+        classes, most = [*objects, data / "pedestrians", scans], None
         original, stranger = find_images(scans)[0], find_images(make_scans(LARGE_SIZE, 1, "train"))[0]
         two_classes = data / "pedestrians"
-    listed = read_images(_gather(classes, images))
+    listed = read_images(_gather(classes, images, most))
     firsts = np.unique(listed.labels, return_index=True)[1]
     few = listed.take(first + step for first in firsts for step in range(LABELS_PER_CLASS))
     write_table(folder / "labels.csv", ["path", "label"], zip(few.paths, few.labels, strict=True))
@@ -54,9 +56,11 @@ def make_inputs(size: str) -> Inputs:
     return Inputs(images, two_classes, folder / "labels.csv", original, *queries, work)
 
 
-def _gather(classes: list[Path], folder: Path) -> Path:
+def _gather(classes: list[Path], folder: Path, most: int | None) -> Path:
     for source in classes:
-        shutil.copytree(source, folder / source.name, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        (folder / source.name).mkdir(parents=True, exist_ok=True)
+        for number, file in enumerate(find_images(source)[:most]):
+            shutil.copyfile(file, folder / source.name / f"{number:04d}{file.suffix}")
     return folder
 
 

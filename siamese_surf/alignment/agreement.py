@@ -7,11 +7,11 @@ import numpy as np
 from siamese_surf.alignment.cells import AX, AY, BX, BY, A, B
 from siamese_surf.alignment.overlay import Overlay
 from siamese_surf.compiled import kernel
+from siamese_surf.images.picture import WHITE
 
 # Mean squared gradients, in grey levels a pixel.
 EDGE_FLOOR = 0.05
 TEXTURED_EDGES = 2.0
-WHITE = 255
 SAME_COLOUR = 14.0
 
 

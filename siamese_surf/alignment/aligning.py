@@ -28,6 +28,9 @@ class Alignment:
             return None
         return cls(evidence.transform, evidence.fit.inliers, evidence.fit.found_points, evidence.fit.query_points)
 
+    def inverse(self) -> Self:
+        return type(self)(self.transform.inverse(), self.inliers, self.query_points, self.found_points)
+
 
 def align(found: ImageSource, query: ImageSource) -> Alignment | None:
     """Where `found` lies in `query`, mirrored or not. None if no map can be trusted."""

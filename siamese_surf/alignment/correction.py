@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from siamese_surf.alignment.aligning import align_views
-from siamese_surf.alignment.transform import resizing, size_of
+from siamese_surf.alignment.frames import own_corners
+from siamese_surf.alignment.polygons import part_inside
+from siamese_surf.alignment.transform import corners, project, resizing, size_of
 from siamese_surf.alignment.view import View, extract_features
 from siamese_surf.images import Picture, load_image, shrink
-
-__all__ = ["View", "correct", "prepare", "warp_onto"]
 
 SIDE = 400
 KEYPOINTS = 400
@@ -20,10 +20,26 @@ def prepare(pixels: np.ndarray) -> View:
     return View(picture, extract_features(picture.grey, picture.size, SIDE, KEYPOINTS, None))
 
 
-def correct(found: View, query: View) -> np.ndarray | None:
-    """The query's (H, W, 3) pixels in the found image's frame. None with no trustworthy fit."""
+def correct(found: View, query: View) -> list[np.ndarray] | None:
+    """The `corrected_pair` under the best map. None with no trustworthy fit."""
     alignment = align_views(found, query)
-    return warp_onto(found.picture, query.picture, alignment.transform.matrix) if alignment else None
+    return corrected_pair(found, query, alignment.transform.matrix) if alignment else None
+
+
+def corrected_pair(found: View, query: View, matrix: np.ndarray) -> list[np.ndarray] | None:
+    """The part that both show, twice as (H, W, 3): cut from the found image, and from the query warped onto it.
+
+    Left whole, the found image would differ from a crop of itself by all that was cropped away.
+    """
+    picture = found.picture
+    shown = part_inside(corners(picture.size), matrix, own_corners(query))
+    if not len(shown):
+        return None
+    polygon = np.rint(project(resizing(picture.size, size_of(picture.pixels)), shown)).astype(np.int32)
+    mask = cv2.fillConvexPoly(np.zeros(picture.grey.shape, np.uint8), polygon, 1)
+    left, top, width, height = cv2.boundingRect(mask)
+    pair = picture.pixels, warp_onto(picture, query.picture, matrix)
+    return [(pixels * mask[..., None])[top : top + height, left : left + width] for pixels in pair] if width else None
 
 
 def warp_onto(found: Picture, query: Picture, matrix: np.ndarray) -> np.ndarray:

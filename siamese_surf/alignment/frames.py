@@ -46,9 +46,13 @@ class Frame:
 
 
 def own_frame(query: View) -> Frame:
-    """The picture within the query's plain margins, or else all of it."""
-    quadrilateral = as_quadrilateral(query.content.outline, MIN_QUADRILATERAL_FILL)
-    return straighten(query.picture, corners(query.picture.size) if quadrilateral is None else quadrilateral)
+    return straighten(query.picture, own_corners(query))
+
+
+def own_corners(view: View) -> np.ndarray:
+    """(4, 2): of the picture within plain margins, or else of all of it."""
+    quadrilateral = as_quadrilateral(view.content.outline, MIN_QUADRILATERAL_FILL)
+    return corners(view.picture.size) if quadrilateral is None else quadrilateral
 
 
 def straighten(picture: Picture, quadrilateral: np.ndarray) -> Frame:

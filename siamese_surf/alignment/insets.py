@@ -1,5 +1,7 @@
 """A rectangle within a query, such as a print on a wall or a tile on a table."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 
@@ -9,6 +11,7 @@ from siamese_surf.alignment.transform import corners, project, resizing, size_of
 from siamese_surf.alignment.view import View
 from siamese_surf.compiled import kernel
 from siamese_surf.images import shrink
+from siamese_surf.parallel import map_in_order
 
 SIDE = 160
 ANGLE_STEP = 2
@@ -29,7 +32,7 @@ def inset_frame(query: View) -> Frame | None:
     small = cv2.GaussianBlur(shrink(query.picture.pixels, SIDE).astype(np.float32), (3, 3), 0)
     dx, dy = cv2.Scharr(small, -1, 1, 0, scale=1 / 32), cv2.Scharr(small, -1, 0, 1, scale=1 / 32)
     gradient_products = np.dstack([(dx * dx).sum(2), (dx * dy).sum(2), (dy * dy).sum(2)])
-    rectangles = (_at_angle(gradient_products, degrees) for degrees in range(0, 90, ANGLE_STEP))
+    rectangles = map_in_order(partial(_at_angle, gradient_products), range(0, 90, ANGLE_STEP))
     score, outline = max(rectangles, key=lambda rectangle: rectangle[0])
     outline = project(resizing(size_of(small), query.picture.size), outline)
     is_inset = score > MIN_SCORE and area(outline) < MAX_SHARE * area(query.content.outline)

@@ -3,6 +3,9 @@
 import cv2
 import numpy as np
 
+from siamese_surf.compiled import kernel
+from siamese_surf.images.picture import WHITE
+
 SIDE = 64
 SAMPLES = 8
 TOLERANCE = 14.0
@@ -17,7 +20,7 @@ def palette(pixels: np.ndarray) -> np.ndarray:
     """(SAMPLES ** 2, 3): colours spread evenly over the picture's range of brightness, darkest first."""
     colours = cv2.resize(pixels, (SIDE, SIDE), interpolation=cv2.INTER_AREA).reshape(-1, 3).astype(np.float32)
     stride = len(colours) // SAMPLES**2
-    return colours[np.argsort(colours.sum(1))[stride // 2 :: stride]]
+    return colours[np.argsort(colours @ np.ones(3, np.float32))[stride // 2 :: stride]]
 
 
 def palette_likeness(found_pixels: np.ndarray, query: np.ndarray) -> float:
@@ -26,7 +29,22 @@ def palette_likeness(found_pixels: np.ndarray, query: np.ndarray) -> float:
     if np.ptp(query, axis=1).mean() < GREY_TOLERANCE < np.ptp(found, axis=1).mean():
         # A grey query may be a photocopy, which says nothing about colour.
         return PHOTOCOPY_LIKENESS
-    lit = np.minimum(GAINS[:, None, None] * found, 255)
-    squared = (lit**2).sum(2)[:, :, None] - 2 * lit @ query.T + (query**2).sum(1)
-    near = [(1 / (1 + np.maximum(squared.min(axis), 0) / TOLERANCE**2)).mean(1) for axis in (1, 2)]
-    return float(((near[0] + near[1]) / 2 * np.where(GAINS == 1, 1, CHANGE_DISCOUNT)).max())
+    return float((_nearness(found, query, GAINS) * np.where(GAINS == 1, 1, CHANGE_DISCOUNT)).max())
+
+
+@kernel
+def _nearness(found: np.ndarray, query: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """For each gain on the found colours: how near a colour of either palette has one in the other, on average."""
+    nearness = np.zeros(len(gains))
+    for turn, gain in enumerate(gains):
+        to_found, to_query = np.full(len(query), np.inf), np.full(len(found), np.inf)
+        for i in range(len(found)):
+            for j in range(len(query)):
+                squared = 0.0
+                for channel in range(3):
+                    squared += (min(gain * found[i, channel], WHITE) - query[j, channel]) ** 2
+                to_query[i], to_found[j] = min(to_query[i], squared), min(to_found[j], squared)
+        for nearest in (to_found, to_query):
+            for squared in nearest:
+                nearness[turn] += 0.5 / len(nearest) / (1 + squared / TOLERANCE**2)
+    return nearness

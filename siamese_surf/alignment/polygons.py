@@ -23,12 +23,24 @@ def part_inside(outline: np.ndarray, matrix: np.ndarray, target: np.ndarray) -> 
 
     The target's edges are pulled back as lines, so a horizon that crosses either outline does no harm.
     """
-    points = np.column_stack([target, np.ones(len(target))])
-    edges = np.cross(points, np.roll(points, -1, axis=0))
-    edges = edges @ matrix * np.sign(edges @ points.mean(0))[:, None]
+    edges = _inward_edges(np.ascontiguousarray(target, float)) @ matrix
     outline = np.ascontiguousarray(outline, float)
     # A matrix and its negative are the same map.
     return max(_clip(outline, edges), _clip(outline, -edges), key=area)
+
+
+@kernel
+def _inward_edges(outline: np.ndarray) -> np.ndarray:
+    """(N, 3) lines, positive on the inside."""
+    lines, centre_x, centre_y = np.empty((len(outline), 3)), 0.0, 0.0
+    for i in range(len(outline)):
+        centre_x, centre_y = centre_x + outline[i, 0] / len(outline), centre_y + outline[i, 1] / len(outline)
+    for i in range(len(outline)):
+        x0, y0, x1, y1 = outline[i - 1, 0], outline[i - 1, 1], outline[i, 0], outline[i, 1]
+        a, b, c = y0 - y1, x1 - x0, x0 * y1 - x1 * y0
+        sign = np.sign(a * centre_x + b * centre_y + c)
+        lines[i - 1, 0], lines[i - 1, 1], lines[i - 1, 2] = sign * a, sign * b, sign * c
+    return lines
 
 
 @kernel

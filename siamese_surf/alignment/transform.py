@@ -6,8 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-Size = tuple[int, int]
-"""Width and height."""
+from siamese_surf.images.picture import Size
 
 
 @dataclass(frozen=True, eq=False)

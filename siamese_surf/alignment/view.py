@@ -7,8 +7,9 @@ import numpy as np
 
 from siamese_surf.alignment.content import content_outline
 from siamese_surf.alignment.pyramid import Pyramid
-from siamese_surf.alignment.transform import Size, size_of
+from siamese_surf.alignment.transform import size_of
 from siamese_surf.images import Picture
+from siamese_surf.images.picture import Size
 from siamese_surf.surf import Features, detect_features
 
 MAX_ENLARGEMENT = 4.0

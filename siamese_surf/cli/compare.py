@@ -2,9 +2,9 @@
 
 import argparse
 import sys
-from importlib.util import find_spec
 from typing import Any
 
+from siamese_surf.cli.options import require_extra
 from siamese_surf.cli.output import print_json
 from siamese_surf.cli.task_options import (
     add_task_options,
@@ -16,7 +16,6 @@ from siamese_surf.cli.task_options import (
 )
 from siamese_surf.errors import SiameseSurfError
 
-EXTRA_MODULES = ("imagehash", "pywt")
 HEADER = ("method", "mAP", "top-1", "P@20", "MSE", "fit s", "encode ms", "query ms", "bytes", "labels")
 
 
@@ -31,8 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if not all(map(find_spec, EXTRA_MODULES)):
-        raise SiameseSurfError("compare needs the comparison extra: pip install 'siamese-surf[comparison]'")
+    require_extra("comparison", "imagehash", "pywt")
     task = read_task(arguments)
     from siamese_surf.comparison.comparing import compare, write_report
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from siamese_surf.cli.options import add_model_option
 from siamese_surf.cli.output import print_text
+from siamese_surf.locations import user_path
 from siamese_surf.reports.wording import answer_lines, counted
 
 RESULTS_SHOWN = 5
@@ -14,7 +15,7 @@ RESULTS_PRINTED = 3
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out",
-        type=Path,
+        type=user_path,
         default=Path("siamese-surf-demo"),
         metavar="DIR",
         help="where to work (default: %(default)s)",

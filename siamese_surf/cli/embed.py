@@ -1,16 +1,18 @@
 """`siamese-surf embed`"""
 
 import argparse
-from pathlib import Path
 
 from siamese_surf.cli.options import add_model_option
 from siamese_surf.cli.output import print_text
+from siamese_surf.locations import user_path
 from siamese_surf.reports.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help="folders of images, or single images")
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .npz or .parquet file")
+    parser.add_argument(
+        "folders", nargs="+", type=user_path, metavar="FOLDER", help="folders of images, or single images"
+    )
+    parser.add_argument("--out", type=user_path, required=True, metavar="FILE", help="a .npz or .parquet file")
     add_model_option(parser)
 
 

@@ -1,7 +1,6 @@
 """`siamese-surf evaluate`."""
 
 import argparse
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from siamese_surf.cli.output import print_json, print_text
@@ -14,6 +13,7 @@ from siamese_surf.cli.task_options import (
     read_task,
 )
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.locations import user_path
 
 if TYPE_CHECKING:
     from siamese_surf.evaluation.evaluator import Evaluation
@@ -31,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="K",
         help="candidates to correct for each query, or 0 for none (default: 10, and more for copies)",
     )
-    parser.add_argument("--embeddings", type=Path, metavar="FILE", help="measure this .npz or .parquet, not a model")
+    parser.add_argument(
+        "--embeddings", type=user_path, metavar="FILE", help="measure this .npz or .parquet, not a model"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

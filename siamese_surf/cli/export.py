@@ -1,23 +1,28 @@
 """`export`: a model as ONNX, or as a slim checkpoint to share."""
 
 import argparse
-from pathlib import Path
 
 from siamese_surf.cli.options import add_model_option
 from siamese_surf.errors import SiameseSurfError
-from siamese_surf.files import check_output
+from siamese_surf.locations import user_path
 from siamese_surf.model.catalogue import find_checkpoint
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_option(parser)
     parser.add_argument(
-        "--out", type=Path, required=True, metavar="FILE", help="an .onnx file, or a .ckpt without the training state"
+        "--out",
+        type=user_path,
+        required=True,
+        metavar="FILE",
+        help="an .onnx file, or a .ckpt without the training state",
     )
     parser.add_argument("--int8", action="store_true", help="quantise the matrix products, as index and search do")
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from siamese_surf.outputs import check_output
+
     checkpoint, out = find_checkpoint(arguments.model), arguments.out
     suffix = out.suffix.lower()
     if suffix != ".onnx" and (suffix != ".ckpt" or arguments.int8):

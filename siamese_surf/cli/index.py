@@ -2,16 +2,18 @@
 
 import argparse
 import time
-from pathlib import Path
 
 from siamese_surf.cli.options import add_index_option, add_model_option
 from siamese_surf.cli.output import print_text
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.locations import user_path
 from siamese_surf.reports.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help="folders of images, or single images")
+    parser.add_argument(
+        "folders", nargs="+", type=user_path, metavar="FOLDER", help="folders of images, or single images"
+    )
     add_index_option(parser)
     add_model_option(parser, default=None)
 

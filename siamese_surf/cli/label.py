@@ -1,22 +1,28 @@
 """`siamese-surf label`"""
 
 import argparse
-from pathlib import Path
 
 from siamese_surf.cli.options import add_index_option
 from siamese_surf.cli.output import print_text
 from siamese_surf.errors import SiameseSurfError
-from siamese_surf.files import check_output
+from siamese_surf.locations import user_path
 from siamese_surf.reports.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_index_option(parser)
     parser.add_argument(
-        "--labels", type=Path, metavar="CSV", help="columns path and label (default: the labels entered in the browser)"
+        "--labels",
+        type=user_path,
+        metavar="CSV",
+        help="columns path and label (default: the labels entered in the browser)",
     )
     parser.add_argument(
-        "--out", type=Path, required=True, metavar="CSV", help="gets path, label, confidence and suspect; fit reads it"
+        "--out",
+        type=user_path,
+        required=True,
+        metavar="CSV",
+        help="gets path, label, confidence and suspect; fit reads it",
     )
     parser.add_argument(
         "--solver", choices=["icm", "annealing"], default="icm", help="how to minimise the energy (default: icm)"
@@ -28,6 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     from siamese_surf.graph.label_files import read_label_file
     from siamese_surf.index.saved_labels import read_labels
     from siamese_surf.index.store import Store
+    from siamese_surf.outputs import check_output
     from siamese_surf.tables import write_table
 
     store, out = Store(arguments.index), arguments.out

@@ -10,6 +10,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from glob import glob
 from importlib import import_module
 
 from siamese_surf.errors import SiameseSurfError
@@ -47,7 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(YOUNG_OBJECTS)
     atexit.register(gc.freeze)
     try:
-        _dispatch(list(sys.argv[1:] if argv is None else argv))
+        words = list(sys.argv[1:] if argv is None else argv)
+        _dispatch(expand_wildcards(words) if sys.platform == "win32" else words)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader left, as `head` does. Without this, Python complains while it flushes at exit.
@@ -60,6 +62,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         warn(f"{PROGRAM}: interrupted")
         return INTERRUPTED
     return 0
+
+
+def expand_wildcards(words: list[str]) -> list[str]:
+    """The shells of Windows leave that to the program. Brackets are ordinary in its names."""
+    patterns = {word: word.replace("[", "[[]") for word in words if "*" in word or "?" in word}
+    return [name for word in words for name in (word in patterns and sorted(glob(patterns[word]))) or [word]]  # noqa: PTH207
 
 
 def _dispatch(argv: list[str]) -> None:

@@ -1,15 +1,20 @@
 """Options that several commands share."""
 
 import argparse
-from pathlib import Path
+from importlib.util import find_spec
 
-from siamese_surf.locations import default_index_folder
+from siamese_surf.errors import SiameseSurfError
+from siamese_surf.locations import default_index_folder, user_path
 from siamese_surf.model.catalogue import DEFAULT_MODEL
 
 
 def add_index_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--index", type=Path, default=default_index_folder(), metavar="DIR", help="the index (default: %(default)s)"
+        "--index",
+        type=user_path,
+        default=default_index_folder(),
+        metavar="DIR",
+        help="the index (default: %(default)s)",
     )
 
 
@@ -30,8 +35,10 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
     add_json_option(parser)
-    parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the results as a table")
-    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a self-contained page with thumbnails")
+    parser.add_argument("--csv", type=user_path, metavar="FILE", help="also write the results as a table")
+    parser.add_argument(
+        "--html", type=user_path, metavar="FILE", help="also write a self-contained page with thumbnails"
+    )
 
 
 def positive_integer(text: str) -> int:
@@ -40,9 +47,13 @@ def positive_integer(text: str) -> int:
     return int(text)
 
 
+def require_extra(extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise SiameseSurfError(f'this command needs the extra "{extra}": pip install "siamese-surf[{extra}]"')
+
+
 def check_report_files(arguments: argparse.Namespace) -> None:
-    """Before the work, so that a bad name does not cost the results."""
-    from siamese_surf.files import check_output
+    from siamese_surf.outputs import check_output
 
     for path in filter(None, [arguments.csv, arguments.html]):
         check_output(path)

@@ -1,26 +1,29 @@
 """`siamese-surf pedestrians`."""
 
 import argparse
-from pathlib import Path
 
 from siamese_surf.cli.options import add_json_option
 from siamese_surf.cli.output import print_json
 from siamese_surf.cli.task_options import percent, print_columns
+from siamese_surf.locations import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, metavar="FOLDER|CSV", help="two classes, perhaps below train and test")
+    parser.add_argument(
+        "source", type=user_path, metavar="FOLDER|CSV", help="two classes, perhaps below train and test"
+    )
     parser.add_argument("--noise", type=float, default=0.4, help="the share of pixels hit (default: %(default)s)")
     parser.add_argument(
         "--smoothing", type=float, default=1.0, help="sigma of a Gaussian before HOG, or 0 (default: %(default)s)"
     )
     add_json_option(parser)
-    parser.add_argument("--report", type=Path, metavar="DIR", help="also plot accuracy against epsilon")
+    parser.add_argument("--report", type=user_path, metavar="DIR", help="also plot accuracy against epsilon")
 
 
 def run(arguments: argparse.Namespace) -> None:
     from siamese_surf.comparison.noisy_detection import run_experiment
-    from siamese_surf.evaluation.report import make_report_folder, save_picture
+    from siamese_surf.evaluation.report import make_report_folder
+    from siamese_surf.outputs import save_figure
 
     if arguments.report:
         make_report_folder(arguments.report, [arguments.source])
@@ -32,4 +35,4 @@ def run(arguments: argparse.Namespace) -> None:
         rows = [[name, percent(experiment.clean[name]), percent(noisy)] for name, noisy in experiment.noisy.items()]
         print_columns([["filter", "clean", "noisy"], *rows])
     if arguments.report:
-        save_picture(experiment.plot(), arguments.report / "epsilon.png", experiment.paths)
+        save_figure(experiment.plot(), arguments.report / "epsilon.png")

@@ -1,15 +1,15 @@
 """`siamese-surf remove`"""
 
 import argparse
-from pathlib import Path
 
 from siamese_surf.cli.options import add_index_option
 from siamese_surf.cli.output import print_text
+from siamese_surf.locations import user_path
 from siamese_surf.reports.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="IMAGE|FOLDER", help="they need not exist any more")
+    parser.add_argument("paths", nargs="+", type=user_path, metavar="IMAGE|FOLDER", help="they need not exist any more")
     add_index_option(parser)
 
 

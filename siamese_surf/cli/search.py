@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from siamese_surf.cli.options import add_index_option, add_report_options, check_report_files, positive_integer
 from siamese_surf.cli.output import print_json, print_text
 from siamese_surf.errors import ImageError, SiameseSurfError
+from siamese_surf.locations import user_path
 from siamese_surf.progress import track, warn
 from siamese_surf.reports.wording import answer_lines
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("queries", nargs="+", type=Path, metavar="IMAGE|FOLDER", help="the pictures to look for")
+    parser.add_argument("queries", nargs="+", type=user_path, metavar="IMAGE|FOLDER", help="the pictures to look for")
     add_index_option(parser)
     parser.add_argument("--top", type=positive_integer, default=10, metavar="K", help="results a query (default: 10)")
     add_report_options(parser)

@@ -1,10 +1,10 @@
 """`siamese-surf serve`"""
 
 import argparse
-from importlib.util import find_spec
+import os
+import sys
 
-from siamese_surf.cli.options import add_index_option
-from siamese_surf.errors import SiameseSurfError
+from siamese_surf.cli.options import add_index_option, require_extra
 
 DEFAULT_PORT = 8765
 HIGHEST_PORT = 65535
@@ -18,8 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise SiameseSurfError('serve needs the extra "web": pip install "siamese-surf[web]"')
+    require_extra("web", "fastapi", "uvicorn")
+    if sys.platform == "darwin":
+        # There faiss and scikit-learn each bring an OpenMP of their own, and two pools of its threads can crash.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
     from siamese_surf.index import Index
     from siamese_surf.web.server import serve
 

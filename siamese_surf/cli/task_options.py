@@ -2,10 +2,10 @@
 
 import argparse
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from siamese_surf.cli.options import add_json_option, positive_integer
+from siamese_surf.locations import user_path
 
 if TYPE_CHECKING:
     from siamese_surf.evaluation.task import Task
@@ -19,16 +19,16 @@ def add_task_options(parser: argparse.ArgumentParser) -> None:
         default="classes",
         help="find the query's class, or the original of an altered copy (default: %(default)s)",
     )
-    parser.add_argument("--queries", type=Path, metavar="FOLDER|CSV", help="ask with these images instead")
+    parser.add_argument("--queries", type=user_path, metavar="FOLDER|CSV", help="ask with these images instead")
     parser.add_argument("--max-queries", type=positive_integer, metavar="N", help="ask at most this many queries")
     parser.add_argument(
         "--model",
         metavar="NAME|CHECKPOINT",
         help="photo, photo-fast, mnist, or a checkpoint from fit (default: photo, or mnist on mnist)",
     )
-    parser.add_argument("--mnist-root", type=Path, metavar="DIR", help="where MNIST is (default: download it)")
+    parser.add_argument("--mnist-root", type=user_path, metavar="DIR", help="where MNIST is (default: download it)")
     add_json_option(parser)
-    parser.add_argument("--report", type=Path, metavar="DIR", help="also write pictures and metrics.json")
+    parser.add_argument("--report", type=user_path, metavar="DIR", help="also write pictures and metrics.json")
 
 
 def read_task(arguments: argparse.Namespace) -> "Task":

@@ -20,19 +20,21 @@ from siamese_surf.data.mnist_data import MnistData
 from siamese_surf.data.retrieval_data import RetrievalData
 from siamese_surf.embedding_files import EmbeddingBatch, check_embedding_file, write_embeddings
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.locations import user_path
 from siamese_surf.model.catalogue import find_checkpoint
 from siamese_surf.model.checkpoint import read_checkpoint
+from siamese_surf.model.gathering import gather_in_order
 from siamese_surf.model.module import SiameseSurf
 from siamese_surf.model.network import Architecture
-from siamese_surf.model.ranks import gather_in_order
 from siamese_surf.model.run_folder import BEST, LAST, MONITORED, SPLIT, run_callbacks
-from siamese_surf.model.speed import fastest_precision, keep_freed_memory
+from siamese_surf.model.speed import default_accelerator, fastest_precision, keep_freed_memory
 from siamese_surf.progress import warn
 
 # `MnistData` is imported so that a config may give it by its bare name.
 __all__ = ["MnistData", "run"]
 
 WRONG_USAGE = 2
+USUAL_OPTIONS = "images go with --data.root and epochs with --trainer.max_epochs; --help has more"
 TRAINER_DEFAULTS = {
     "default_root_dir": "runs/default",
     "max_epochs": 20,
@@ -75,7 +77,8 @@ class _Parser(LightningArgumentParser):
         """The cause alone: the usage text runs to a hundred lines."""
         if not self.exit_on_error:
             super().error(message, ex)
-        warn(f"siamese-surf: {' '.join(message.split())}")
+        hint = f"; {USUAL_OPTIONS}" if "nrecognized arg" in message else ""
+        warn(f"siamese-surf: {' '.join(message.split())}{hint}")
         sys.exit(WRONG_USAGE)
 
 
@@ -92,7 +95,7 @@ class CommandLine(LightningCLI):
 
     @property
     def folder(self) -> Path:
-        return Path(self.options.trainer.default_root_dir or ".").expanduser()
+        return user_path(self.options.trainer.default_root_dir or ".")
 
     def _parse_ckpt_path(self) -> None:
         """Build the model that the checkpoint holds. Lightning's own would instantiate any class that it names."""
@@ -140,6 +143,8 @@ class CommandLine(LightningCLI):
         given, fitting = self._get(self.config_init, "trainer"), self.subcommand == "fit"
         callbacks = given.callbacks or []
         kwargs["callbacks"] = callbacks if isinstance(callbacks, list) else [callbacks]
+        if given.accelerator == "auto":
+            kwargs["accelerator"] = default_accelerator()
         if given.logger is None:
             kwargs["logger"] = CSVLogger(self.folder, name="logs") if fitting else False
         if not fitting:
@@ -157,8 +162,15 @@ class CommandLine(LightningCLI):
 
     def fit(self, **arguments: Any) -> None:
         keep_freed_memory()
-        with redirect_stdout(sys.stderr):
-            self.trainer.fit(**arguments)
+        try:
+            with redirect_stdout(sys.stderr):
+                self.trainer.fit(**arguments)
+        except SystemExit as stop:  # Lightning turns Ctrl+C into this, and says so only in its log.
+            if not isinstance(stop.__context__, KeyboardInterrupt):
+                raise
+            if (self.folder / LAST).exists():
+                warn("\nTo go on, run the same command with --ckpt_path last.")
+            raise KeyboardInterrupt from stop
         best, score = self.folder / BEST, getattr(self.trainer.checkpoint_callback, "best_model_score", None)
         saved = self.options.trainer.enable_checkpointing is not False and not self.options.trainer.fast_dev_run
         self._print(

@@ -9,7 +9,8 @@ from siamese_surf.comparison.catalogue import CLASSICAL, OURS, OURS_UNCORRECTED,
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.evaluation.evaluator import Evaluation, Evaluator
 from siamese_surf.evaluation.protocols import Protocol
-from siamese_surf.evaluation.task import PathLike, Task
+from siamese_surf.evaluation.task import Task
+from siamese_surf.files import PathLike
 from siamese_surf.inference import Embedder
 from siamese_surf.progress import warn
 
@@ -42,10 +43,7 @@ def write_report(results: Sequence[Result], folder: Path) -> None:
 
     measurements = {result.method: result.measurement for result in results if result.measurement}
     confusions = {f"confusion_{name}": figures.confusion(measurement) for name, measurement in measurements.items()}
-    protocol = next(iter(measurements.values())).protocol
-    report.save_report(
-        folder, report.overview(measurements) | confusions, [each.as_dict() for each in results], protocol
-    )
+    report.save_report(folder, report.overview(measurements) | confusions, [each.as_dict() for each in results])
 
 
 def _network_runs(embedder: Embedder, protocol: Protocol, corrected: bool) -> dict[str, Callable[[], Result]]:

@@ -1,6 +1,5 @@
 """The noisy-pedestrian experiment: an SVM learns from clean images, and meets impulse noise through each filter."""
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +18,7 @@ from siamese_surf.data.sources import TEST, TRAIN, read_images
 from siamese_surf.data.splits import split_images
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.evaluation.samples import file_samples
+from siamese_surf.files import PathLike
 from siamese_surf.images.alterations import impulse_noise
 from siamese_surf.parallel import map_in_order
 from siamese_surf.progress import track
@@ -43,7 +43,6 @@ class Experiment:
     sweep: dict[int, float]
     clean: dict[str, float]
     noisy: dict[str, float]
-    paths: list[Path]
 
     def plot(self) -> Figure:
         figure = Figure((7, 4.5), layout="constrained")
@@ -57,11 +56,11 @@ class Experiment:
         return figure
 
 
-def run_experiment(source: str | os.PathLike[str], noise: float = NOISE, smoothing: float = SMOOTHING) -> Experiment:
+def run_experiment(source: PathLike, noise: float = NOISE, smoothing: float = SMOOTHING) -> Experiment:
     """On a folder or CSV of two classes. It keeps a given `train` and `test` split, and otherwise halves the set."""
     if not (0 <= noise <= 1 and 0 <= smoothing <= CELL):
         raise SiameseSurfError(f"the noise is a share from 0 to 1, and the smoothing from 0 to {CELL} pixels")
-    paths, images, labels, is_test = _read(source)
+    images, labels, is_test = _read(source)
     rng = np.random.default_rng(0)
     noisy = np.array([impulse_noise(image, noise, rng) for image in images])
 
@@ -88,7 +87,7 @@ def run_experiment(source: str | os.PathLike[str], noise: float = NOISE, smoothi
         {name: accuracy(classifiers[name], windows, is_test, each) for name, each in filters.items()}
         for windows in (images, noisy)
     )
-    return Experiment(epsilon, sweep, on_clean, on_noisy, paths)
+    return Experiment(epsilon, sweep, on_clean, on_noisy)
 
 
 def _train(vectors: np.ndarray, labels: np.ndarray) -> Classifier:
@@ -99,8 +98,8 @@ def _train(vectors: np.ndarray, labels: np.ndarray) -> Classifier:
     return classifier(best.point).fit()
 
 
-def _read(source: str | os.PathLike[str]) -> tuple[list[Path], np.ndarray, np.ndarray, np.ndarray]:
-    """The files, their windows uint8 (N, 128, 64), their labels (N,), and which are for testing (N,)."""
+def _read(source: PathLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The windows uint8 (N, 128, 64), their labels (N,), and which are for testing (N,)."""
     listed = read_images(source)
     if len(set(listed.labels)) != 2:
         raise SiameseSurfError(f"the experiment needs two classes, and {source} has {len(set(listed.labels))}")
@@ -113,4 +112,4 @@ def _read(source: str | os.PathLike[str]) -> tuple[list[Path], np.ndarray, np.nd
     is_test = np.array(splits) == TEST
     if not is_test.any() or any((labels[~is_test] == label).sum() < FOLDS for label in set(listed.labels)):
         raise SiameseSurfError(f"{source} is too small: each class needs {FOLDS} images to train on, and some to test")
-    return paths, np.array([resized(to_grey(sample.pixels()), WINDOW) for sample in samples]), labels, is_test
+    return np.array([resized(to_grey(sample.pixels()), WINDOW) for sample in samples]), labels, is_test

@@ -13,7 +13,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import kneighbors_graph
 
-from siamese_surf.alignment.correction import View, correct, prepare
+from siamese_surf.alignment.aligning import align_views
+from siamese_surf.alignment.correction import prepare
+from siamese_surf.alignment.view import View
 from siamese_surf.images import load_image
 from siamese_surf.parallel import map_in_order
 from siamese_surf.progress import track
@@ -46,7 +48,7 @@ def group_copies(paths: Sequence[Path]) -> np.ndarray:
         return prepare(load_image(paths[position], WORKING_SIDE).pixels)
 
     def fits(pair: tuple[int, int]) -> bool:
-        return correct(view(pair[0]), view(pair[1])) is not None
+        return align_views(view(pair[0]), view(pair[1])) is not None
 
     undecided = sorted(
         (a, b) for a, b in coloured_alike - set(pairs) if min(sides[a], sides[b]) >= LEAST_SIDE_FOR_KEYPOINTS

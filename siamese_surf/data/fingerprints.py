@@ -1,14 +1,11 @@
 """Short names for a file's content, by which a checkpoint remembers the images that trained it."""
 
-import hashlib
-import os
-from pathlib import Path
+from siamese_surf.files import PathLike, file_sha256
 
 FINGERPRINT_LENGTH = 16
 MNIST_TRAINING_SET = "mnist"
 
 
-def fingerprint(path: str | os.PathLike[str]) -> str:
+def fingerprint(path: PathLike) -> str:
     """It survives renaming and moving, but not re-encoding."""
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:FINGERPRINT_LENGTH]
+    return file_sha256(path).hex()[:FINGERPRINT_LENGTH]

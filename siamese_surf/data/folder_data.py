@@ -11,18 +11,18 @@ from pytorch_lightning.utilities import rank_zero_only
 from siamese_surf.data.augmentation import Augmentation
 from siamese_surf.data.copies import group_copies
 from siamese_surf.data.fingerprints import fingerprint
+from siamese_surf.data.held_out import HeldOut, Pixels
+from siamese_surf.data.readable import readable_images
 from siamese_surf.data.retrieval_data import Listing, RetrievalData
 from siamese_surf.data.sources import SPLITS, TEST, TRAIN, VALIDATION, ImageSet, read_images
 from siamese_surf.data.splits import SplitBy, split_groups
-from siamese_surf.data.task import Pixels, Task
-from siamese_surf.errors import ImageError, SiameseSurfError
+from siamese_surf.errors import SiameseSurfError
 from siamese_surf.images import load_image
 from siamese_surf.images.alterations import ALTERATIONS
 from siamese_surf.parallel import map_in_order
-from siamese_surf.progress import track, warn
+from siamese_surf.progress import warn
 from siamese_surf.tables import read_table
 
-CHECK_SIDE = 16
 tell = rank_zero_only(warn)
 
 
@@ -69,7 +69,7 @@ class FolderData(RetrievalData):
         """A split that an earlier run saved. The images that it names keep their sides."""
 
     def setup(self, stage: str) -> None:
-        images = _readable(read_images(self.root, self.labelled))
+        images = readable_images(read_images(self.root, self.labelled), tell)
         if stage == "predict":
             names = list(map(str, images.paths))
             self.listing = Listing(names, images.labels if self.labelled else None, self._pixels(images))
@@ -82,9 +82,12 @@ class FolderData(RetrievalData):
         self.images = replace(images, splits=self._split(images, groups))
         classes = np.unique(images.labels, return_inverse=True)[1] if self.labelled else groups
         part = {name: np.flatnonzero(np.array(self.images.splits) == name) for name in SPLITS}
-        tell("Images: " + ", ".join(f"{len(part[name])} {name}" for name in SPLITS))
+        counts = ", ".join(f"{len(part[name])} {name}" for name in SPLITS)
+        tell(f"Images: {counts}" + (f", in {classes.max() + 1} classes" if self.labelled else ""))
+        if self.split_by == "class":
+            self._check_held_out_classes(classes, part)
         if stage == "test":
-            self.task = self._task(self._unseen(part[TEST], groups), classes, TEST)
+            self.held_out = self._held_out(self._unseen(part[TEST], groups), classes, TEST)
             return
         if stage == "fit":
             if len(set(classes[part[TRAIN]])) < 2:
@@ -95,7 +98,7 @@ class FolderData(RetrievalData):
             if len(set(classes[part[VALIDATION]])) < 2:
                 tell("Too few images to validate on: `val_map` is measured on the training images, and flatters.")
                 part[VALIDATION] = part[TRAIN]
-        self.task = self._task(part[VALIDATION], classes, VALIDATION)
+        self.held_out = self._held_out(part[VALIDATION], classes, VALIDATION)
 
     def _split(self, images: ImageSet, groups: np.ndarray) -> list[str]:
         given = images.splits
@@ -114,6 +117,14 @@ class FolderData(RetrievalData):
             splits = split([side if side == TEST else "" for side in splits], test_share=0)
         return splits
 
+    def _check_held_out_classes(self, classes: np.ndarray, part: dict[str, np.ndarray]) -> None:
+        for name, share in {VALIDATION: self.val_share, TEST: self.test_share}.items():
+            if share and (count := len(set(classes[part[name]]))) < 2:
+                raise SiameseSurfError(
+                    f"splitting {classes.max() + 1} classes by class leaves {count} for the {name} split, which needs "
+                    f"two; split by image, or raise data.{name}_share"
+                )
+
     def _unseen(self, positions: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """Without the images that trained the model, and their copies."""
         model: Any = self.attached_trainer.lightning_module
@@ -123,14 +134,14 @@ class FolderData(RetrievalData):
             tell(f"Left out {len(positions) - len(unseen)} test images that trained this model.")
         return unseen
 
-    def _task(self, positions: np.ndarray, classes: np.ndarray, split: str) -> Task:
+    def _held_out(self, positions: np.ndarray, classes: np.ndarray, split: str) -> HeldOut:
         if len(positions) < 2:
             raise SiameseSurfError(f"the {split} split of {self.root} has {len(positions)} usable images, too few")
         positions = np.random.default_rng(self.split_seed).permutation(positions)
         labels, gallery = classes[positions], self._pixels(self.images.take(positions))
         by_class = self.labelled and max(Counter(labels.tolist()).values()) > 1
         if by_class and self.queries == "unchanged":
-            return Task(gallery, labels)
+            return HeldOut(gallery, labels)
         if self.labelled and not by_class:
             tell(f"No class has two images in the {split} split, so each image is sought by an altered copy of it.")
         alterations = [ALTERATIONS["turn"]] if self.queries == "turned" else list(ALTERATIONS.values())
@@ -139,23 +150,8 @@ class FolderData(RetrievalData):
             rng = np.random.default_rng([self.split_seed, query])
             return alterations[query % len(alterations)](gallery(query), rng).pixels
 
-        return Task(gallery, labels, altered, None if by_class else labels)
+        return HeldOut(gallery, labels, altered, None if by_class else labels)
 
     def _pixels(self, images: ImageSet) -> Pixels:
         side = self.preprocessing.decode_side
         return lambda position: load_image(images.paths[position], side).pixels
-
-
-def _readable(images: ImageSet) -> ImageSet:
-    def opens(path: Path) -> bool:
-        try:
-            load_image(path, CHECK_SIDE)
-        except ImageError as error:
-            tell(f"Skipped {error}")
-            return False
-        return True
-
-    readable = np.flatnonzero(list(track(map_in_order(opens, images.paths), "Checking images", len(images))))
-    if not len(readable):
-        raise SiameseSurfError(f"none of the {len(images)} images can be read")
-    return images.take(readable)

@@ -1,7 +1,6 @@
 """MNIST, and the protocol that it is measured by."""
 
 import gzip
-import os
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.files import PathLike
 from siamese_surf.images.alterations import Altered, place_on_canvas
-from siamese_surf.locations import cache_folder
+from siamese_surf.locations import cache_folder, user_path
 
 DIGIT_SIDE = 28
 IMAGES_HEADER, LABELS_HEADER = 16, 8
@@ -53,12 +53,12 @@ class Mnist:
         return Protocol.over(self.test_images, self.test_labels, upright)
 
 
-def load_mnist(root: str | os.PathLike[str] | None = None) -> Mnist:
+def load_mnist(root: PathLike | None = None) -> Mnist:
     """Read the four IDX files, packed or not, from `root`, its `raw` or its `MNIST/raw`. Nothing is unpacked on disk.
 
     If they are not there, torchvision downloads them into `root`, by default the user's cache.
     """
-    folder = cache_folder() if root is None else Path(root).expanduser()
+    folder = cache_folder() if root is None else user_path(root)
     if not all(_find(folder, name) for name in FILES):
         _download(folder)
     return Mnist(*(_read(folder, name) for name in FILES))
@@ -86,5 +86,6 @@ def _download(root: Path) -> None:
         MNIST(root, download=True)
     except (RuntimeError, OSError) as error:
         raise SiameseSurfError(
-            f"MNIST is not in {root} and cannot be downloaded there; name a folder that holds its four IDX files"
+            f"MNIST is not in {root} and cannot be downloaded there; "
+            "name a folder that holds its four IDX files, with --data.root for fit or --mnist-root for evaluate"
         ) from error

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from siamese_surf.data.augmentation import Augmentation
 from siamese_surf.data.fingerprints import MNIST_TRAINING_SET
+from siamese_surf.data.held_out import HeldOut
 from siamese_surf.data.mnist import Protocol, load_mnist
 from siamese_surf.data.retrieval_data import Listing, RetrievalData
-from siamese_surf.data.task import Task
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.images.alterations import SCALE_RANGE
 
@@ -70,7 +70,7 @@ class MnistData(RetrievalData):
             protocol = mnist.protocol(self.upright)
         else:
             protocol = Protocol.over(mnist.train_images[cut:], mnist.train_labels[cut:], self.upright)
-        self.task = Task(
+        self.held_out = HeldOut(
             protocol.gallery.__getitem__,
             protocol.gallery_labels,
             lambda query: protocol.queries[query].pixels,

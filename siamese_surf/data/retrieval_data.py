@@ -11,11 +11,12 @@ import torch
 from torch.utils.data import DataLoader, DistributedSampler, Sampler
 
 from siamese_surf.data.augmentation import Augment, Augmentation
+from siamese_surf.data.held_out import HeldOut, Pixels
 from siamese_surf.data.sampler import BalancedSampler
 from siamese_surf.data.squares import Batch, Squares
-from siamese_surf.data.task import Pixels, Task
 from siamese_surf.errors import SiameseSurfError
-from siamese_surf.images.preprocessing import WHITE, Preprocessing
+from siamese_surf.images.picture import WHITE
+from siamese_surf.images.preprocessing import Preprocessing
 from siamese_surf.parallel import map_in_order
 from siamese_surf.progress import track
 
@@ -33,12 +34,12 @@ class Listing:
 
 
 class RetrievalData(pl.LightningDataModule):
-    """A subclass's `setup` fills in what the stage needs: `training` and `trained_on`, a `task`, or a `listing`."""
+    """A subclass's `setup` fills in what the stage needs: `training` and `trained_on`, a `held_out`, or a `listing`."""
 
     training: tuple[Pixels, np.ndarray]
     """The images, and their classes (N,)."""
     trained_on: set[str]
-    task: Task
+    held_out: HeldOut
     listing: Listing
 
     def __init__(self, batch_size: int, per_class: int, augmentation: Augmentation) -> None:
@@ -68,10 +69,10 @@ class RetrievalData(pl.LightningDataModule):
         return self._loader(pixels, classes, sampler)
 
     def val_dataloader(self) -> DataLoader[Batch]:
-        return self._in_order(self.task.pixels, len(self.task))
+        return self._in_order(self.held_out.pixels, len(self.held_out))
 
     def test_dataloader(self) -> DataLoader[Batch]:
-        return self._in_order(self.task.pixels, len(self.task))
+        return self._in_order(self.held_out.pixels, len(self.held_out))
 
     def predict_dataloader(self) -> DataLoader[Batch]:
         return self._in_order(self.listing.pixels, len(self.listing.names))

@@ -3,10 +3,13 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
+from siamese_surf.data.spelling import spelled_alike
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.files import PathLike
 from siamese_surf.images import find_images
+from siamese_surf.locations import user_path
 from siamese_surf.progress import warn
 from siamese_surf.tables import Row, read_table, write_table
 
@@ -37,12 +40,12 @@ class ImageSet:
         write_table(file, ["path", "label", "split"], zip(self.paths, self.labels, self.splits, strict=True))
 
 
-def read_images(source: str | os.PathLike[str], labelled: bool | None = True) -> ImageSet:
+def read_images(source: PathLike, labelled: bool | None = True) -> ImageSet:
     """A CSV of `path,label[,split]`, or a folder with a folder for each class, perhaps below `train`, `val` and `test`.
 
     If `labelled` is False, labels are ignored. If it is None, they are kept where there are any.
     """
-    source = Path(source).expanduser()
+    source = user_path(source)
     entries = _read_csv(source, labelled) if source.is_file() else _read_folder(source, labelled)
     images = _image_set(entries)
     if not labelled:
@@ -84,12 +87,12 @@ def _read_csv(file: Path, labelled: bool | None) -> list[Entry]:
         raise SiameseSurfError(f"{file} names no images")
     entries: dict[Path, Entry] = {}
     missing = []
-    for row in rows:
+    for row, label in zip(rows, _csv_labels(rows), strict=True):
         path = _locate(row["path"], file.parent)
         if path is None:
             missing.append(row)
             continue
-        entry = (path, "" if labelled is False else row["label"], _split_of(row, file))
+        entry = (path, "" if labelled is False else label, _split_of(row, file))
         if entries.setdefault(path, entry) != entry:
             raise SiameseSurfError(f"{file}, line {row.line}: {row['path']} came earlier with another label or split")
     if missing:
@@ -100,10 +103,22 @@ def _read_csv(file: Path, labelled: bool | None) -> list[Entry]:
     return sorted(entries.values())
 
 
+def _csv_labels(rows: list[Row]) -> list[str]:
+    """Spellings of one label are joined, unless each names a folder of the images, as `A` and `a` may."""
+    labels = [row["label"] for row in rows]
+    folders = {part for row in rows for part in PureWindowsPath(row["path"]).parts[:-1]}
+    spellings = list(zip(labels, spelled_alike(labels), strict=True))
+    joined = {own: common for own, common in spellings if own != common and not {own, common} <= folders}
+    if joined:
+        own, common = min(joined.items())
+        warn(f"Labels that differ only in letter case or spacing are one, such as {own!r} and {common!r}.")
+    return [joined.get(label, label) for label in labels]
+
+
 def _locate(text: str, folder: Path) -> Path | None:
     """A table written on Windows has backslashes."""
     for spelling in (text, text.replace("\\", "/")):
-        path = Path(os.path.normpath((folder / os.path.expanduser(spelling)).absolute()))  # noqa: PTH111
+        path = Path(os.path.normpath((folder / user_path(spelling)).absolute()))
         if path.is_file():
             return path
     return None

@@ -11,7 +11,8 @@ from siamese_surf.evaluation.breakdowns import breakdowns
 from siamese_surf.evaluation.foreign import ForeignEmbeddings
 from siamese_surf.evaluation.protocols import Protocol
 from siamese_surf.evaluation.samples import Sample
-from siamese_surf.evaluation.task import PathLike, Task
+from siamese_surf.evaluation.task import Task
+from siamese_surf.files import PathLike
 from siamese_surf.images import shrink
 from siamese_surf.inference import Embedder
 from siamese_surf.metrics import Ranking, rank_by_scores

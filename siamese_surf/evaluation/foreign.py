@@ -12,12 +12,13 @@ from siamese_surf.data.fingerprints import fingerprint
 from siamese_surf.embedding_files import read_embeddings
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.evaluation.samples import Sample
+from siamese_surf.files import PathLike
 
 
 class ForeignEmbeddings:
     """The file may come from another folder or machine: an image takes the row whose path ends most like its own."""
 
-    def __init__(self, file: str | os.PathLike[str]) -> None:
+    def __init__(self, file: PathLike) -> None:
         self._file = file
         stored = read_embeddings(file)
         self._vectors, self._paths = stored.embeddings, stored.paths
@@ -55,5 +56,5 @@ class ForeignEmbeddings:
         return rows[exact[0]] if exact else next(iter(rows.values()))
 
 
-def _parts(path: str | os.PathLike[str]) -> tuple[str, ...]:
+def _parts(path: PathLike) -> tuple[str, ...]:
     return PurePosixPath(os.fspath(path).replace("\\", "/")).parts

@@ -1,7 +1,6 @@
 """Write a report: pictures and their figures, in one folder."""
 
 import json
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,8 +9,7 @@ from matplotlib.figure import Figure
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.evaluation import figures
 from siamese_surf.evaluation.evaluator import Evaluation
-from siamese_surf.evaluation.protocols import Protocol
-from siamese_surf.files import atomic_write, check_output
+from siamese_surf.outputs import save_figure, write_output
 
 
 def make_report_folder(folder: Path, inputs: Iterable[Path]) -> None:
@@ -30,7 +28,7 @@ def write_report(evaluation: Evaluation, folder: Path) -> None:
         "confusion": figures.confusion(evaluation.final),
         "worst_queries": figures.worst_queries(evaluation.final),
     }
-    save_report(folder, pictures, evaluation.as_dict(), evaluation.final.protocol)
+    save_report(folder, pictures, evaluation.as_dict())
 
 
 def overview(measurements: figures.Measurements) -> dict[str, Figure | None]:
@@ -42,18 +40,9 @@ def overview(measurements: figures.Measurements) -> dict[str, Figure | None]:
     }
 
 
-def save_report(folder: Path, pictures: dict[str, Figure | None], metrics: object, protocol: Protocol) -> None:
-    with atomic_write(folder / "metrics.json") as partial:
+def save_report(folder: Path, pictures: dict[str, Figure | None], metrics: object) -> None:
+    with write_output(folder / "metrics.json") as partial:
         partial.write_text(json.dumps(metrics, indent=1), encoding="utf-8")
-    images = {sample.path for sample in protocol.samples if sample.path}
     for name, figure in pictures.items():
         if figure:
-            save_picture(figure, folder / f"{name}.png", images)
-
-
-def save_picture(figure: Figure, path: Path, inputs: Iterable[Path]) -> None:
-    check_output(path, inputs)
-    with atomic_write(path) as partial, warnings.catch_warnings():
-        # A label in a script that the font lacks shows as boxes; a warning for each letter would help nobody.
-        warnings.filterwarnings("ignore", "Glyph")
-        figure.savefig(partial, dpi=110)
+            save_figure(figure, folder / f"{name}.png")

@@ -8,15 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from siamese_surf.data.fingerprints import fingerprint
+from siamese_surf.data.readable import readable_images
 from siamese_surf.data.sources import ImageSet
-from siamese_surf.errors import ImageError
 from siamese_surf.images import load_image
 from siamese_surf.images.alterations import ALTERATIONS
 from siamese_surf.parallel import map_in_order
-from siamese_surf.progress import track, warn
 
 WORKING_SIDE = 400
-CHECKING_SIDE = 16
 
 
 @dataclass(frozen=True)
@@ -36,18 +34,12 @@ class Sample:
 
 def file_samples(images: ImageSet, side: int = WORKING_SIDE) -> list[Sample]:
     """Those of the files that can be read. The others are skipped and named."""
-
-    def examine(entry: tuple[Path, str]) -> Sample | None:
-        path, label = entry
-        try:
-            load_image(path, CHECKING_SIDE)
-        except ImageError as error:
-            warn(f"Skipped {error}")
-            return None
-        return Sample(str(path), label, partial(_read_pixels, path, side), fingerprint(path), path)
-
-    examined = map_in_order(examine, zip(images.paths, images.labels, strict=True))
-    return [sample for sample in track(examined, "Checking files", len(images)) if sample]
+    readable = readable_images(images)
+    identities = map_in_order(fingerprint, readable.paths)
+    return [
+        Sample(str(path), label, partial(_read_pixels, path, side), identity, path)
+        for path, label, identity in zip(readable.paths, readable.labels, identities, strict=True)
+    ]
 
 
 def altered_copy(original: Sample, alteration: str, seed: Sequence[int]) -> Sample:

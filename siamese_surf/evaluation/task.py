@@ -11,11 +11,11 @@ from siamese_surf.errors import SiameseSurfError
 from siamese_surf.evaluation.digits import mnist_protocol
 from siamese_surf.evaluation.protocols import Kind, Protocol, classes_protocol, copies_protocol, given_copies_protocol
 from siamese_surf.evaluation.samples import WORKING_SIDE, Sample, file_samples
+from siamese_surf.files import PathLike
 from siamese_surf.inference import Embedder, exported_model
+from siamese_surf.locations import user_path
 from siamese_surf.model.catalogue import DEFAULT_MODEL
 from siamese_surf.progress import warn
-
-PathLike = str | os.PathLike[str]
 
 MNIST = "mnist"
 
@@ -49,7 +49,7 @@ class Task:
 
     @property
     def inputs(self) -> list[Path]:
-        return [] if self.is_mnist else [Path(path).expanduser() for path in (self.source, self.queries) if path]
+        return [] if self.is_mnist else [user_path(path) for path in (self.source, self.queries) if path]
 
     def embedder(self, model: PathLike | None = None) -> Embedder:
         """By default, the shipped model for this kind of image."""
@@ -72,10 +72,7 @@ class Task:
         return replace(self._protocol(unseen[0], unseen[-1]), left_out=left_out)
 
     def _read(self, source: Path, side: int) -> list[Sample]:
-        samples = file_samples(read_images(source, labelled=True if self.protocol == "classes" else None), side)
-        if not samples:
-            raise SiameseSurfError(f"no image in {source} can be read")
-        return samples
+        return file_samples(read_images(source, labelled=True if self.protocol == "classes" else None), side)
 
     def _protocol(self, gallery: list[Sample], queries: list[Sample]) -> Protocol:
         if self.protocol == "classes":

@@ -1,10 +1,8 @@
 """An index as the graph's methods need it: each piece made when first asked for, and again after a change."""
 
-import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,28 +13,12 @@ from siamese_surf.graph.hierarchy import ImageGraph
 from siamese_surf.graph.spreading import SpreadLabels, similarity_graph, spread_labels
 from siamese_surf.index.derived import open_derived, save_derived
 from siamese_surf.index.store import Store
+from siamese_surf.latest import Latest
 from siamese_surf.progress import warn
-
-Value = TypeVar("Value")
 
 GRAPH_FILE = "graph.npz"
 GRAPH_META = {"version": 1}
 LABEL_COLUMNS = ("path", "label", "confidence", "suspect")
-
-
-class Latest(Generic[Value]):
-    """Keeps the value for the last key. Threads that want it while it is being made wait for it."""
-
-    def __init__(self) -> None:
-        self._making = threading.Lock()
-        self._kept: tuple[object, Value] | None = None
-
-    def get(self, key: object, make: Callable[[], Value]) -> Value:
-        with self._making:
-            if self._kept is None or self._kept[0] != key:
-                self._kept = None
-                self._kept = key, make()
-            return self._kept[1]
 
 
 def rows_of(ids: np.ndarray, wanted: Iterable[int]) -> np.ndarray:

@@ -10,7 +10,7 @@ from siamese_surf.graph.compact import Compactor, distances
 from siamese_surf.graph.connectivity import connect
 from siamese_surf.graph.edges import DEGREE, NEARBY_ROWS, OPEN, insert_row, members, remove_row
 from siamese_surf.graph.levels import FEWEST_TO_OPTIMISE, higher_level, lowest_level
-from siamese_surf.graph.neighbours import nearest_neighbours
+from siamese_surf.index.neighbours import nearest_neighbours
 
 THINNING = 4
 SMALLEST_HIGHER_LEVEL = 24

@@ -1,8 +1,5 @@
-"""Given labels: read from a CSV, and spelled one way."""
+"""Given labels, read from a CSV."""
 
-import unicodedata
-from collections import Counter
-from collections.abc import Mapping
 from pathlib import Path
 
 from siamese_surf.data.sources import read_images
@@ -26,22 +23,9 @@ def read_label_file(file: Path, store: Store) -> dict[int, str]:
         indexed = path if path in by_path else next((one for one in namesakes if _is_same(one, path)), None)
         if indexed is None:
             raise SiameseSurfError(f"{file}: {path} is not in the index; index it, or delete its row")
-        if label_key(given.setdefault(by_path[indexed], label)) != label_key(label):
+        if given.setdefault(by_path[indexed], label) != label:
             raise SiameseSurfError(f"{file}: {path} comes twice, with different labels")
-    return spelled_alike(given)
-
-
-def label_key(label: str) -> str:
-    """Labels that differ only in letter case or spacing are one label."""
-    return " ".join(unicodedata.normalize("NFKC", label).replace("\0", "").casefold().split())
-
-
-def spelled_alike(given: Mapping[int, str]) -> dict[int, str]:
-    """Each label in its most common spelling."""
-    spellings: dict[str, str] = {}
-    for label, _ in Counter(given.values()).most_common():
-        spellings.setdefault(label_key(label), label)
-    return {image: spellings[label_key(label)] for image, label in given.items()}
+    return given
 
 
 def _is_same(first: Path, second: Path) -> bool:

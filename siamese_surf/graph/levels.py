@@ -9,7 +9,7 @@ from siamese_surf.graph.annealing import anneal
 from siamese_surf.graph.compact import distance
 from siamese_surf.graph.connectivity import connect
 from siamese_surf.graph.edges import DEGREE, OPEN, can_link, close_slots, edge_lengths, link, members, remove_row
-from siamese_surf.graph.neighbours import nearest_neighbours
+from siamese_surf.index.neighbours import nearest_neighbours
 
 PARTNERS = 12
 # Below this many rows a swap may find no room. Such a level is a ring, each row linked to two on either side.

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.graph.field import Field, Solver
-from siamese_surf.graph.neighbours import nearest_neighbours
+from siamese_surf.index.neighbours import nearest_neighbours
 
 NEIGHBOURS = 10
 WEIGHT_SHARPNESS = 3.0

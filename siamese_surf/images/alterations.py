@@ -11,7 +11,7 @@ from siamese_surf.images.picture import decode_jpeg, encode_jpeg
 
 CANVAS_SIDE = 64
 SCALE_RANGE = (0.5, 2.0)
-WHITE = (255, 255, 255)
+BADGE_INK = (255, 255, 255)
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ def crop(pixels: np.ndarray, area: float, rng: Generator) -> np.ndarray:
 def stamp(pixels: np.ndarray, area: float, rng: Generator) -> np.ndarray:
     """An opaque badge with a word on it, over that share of the area."""
     badge = np.full((120, 160, 3), rng.integers(20, 200, 3), np.uint8)
-    cv2.ellipse(badge, (80, 60), (72, 50), 0, 0, 360, WHITE, 4, cv2.LINE_AA)
-    cv2.putText(badge, "COPY", (30, 73), cv2.FONT_HERSHEY_SIMPLEX, 1.2, WHITE, 3, cv2.LINE_AA)
+    cv2.ellipse(badge, (80, 60), (72, 50), 0, 0, 360, BADGE_INK, 4, cv2.LINE_AA)
+    cv2.putText(badge, "COPY", (30, 73), cv2.FONT_HERSHEY_SIMPLEX, 1.2, BADGE_INK, 3, cv2.LINE_AA)
     stamped = pixels.copy()
     window = _window(stamped, area, rng)
     resized = cv2.resize(badge, window.shape[1::-1], interpolation=cv2.INTER_AREA)

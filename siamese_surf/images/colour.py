@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from siamese_surf.images.picture import WHITE
+
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
-WHITE = 255
 SENSOR_DEPTHS = (8, 10, 12, 14, 16)
 LIGHT_ARTWORK_LEVEL = 200
 """Visible content lighter than this on average would vanish on white, so it is laid on black."""

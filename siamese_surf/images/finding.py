@@ -9,10 +9,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.files import PathLike
 from siamese_surf.images.formats import IMAGE_SUFFIXES, file_format
+from siamese_surf.locations import user_path
 from siamese_surf.progress import warn
 
-PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
 # Camera raw files begin like TIFF, but only their previews would decode, and pass for small duplicates.
@@ -36,7 +37,7 @@ def find_images(paths: Paths) -> list[Path]:
 
 
 def path_list(paths: Paths) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    return [user_path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def existing_paths(paths: Paths) -> list[Path]:
@@ -101,7 +102,9 @@ class ImageWalk:
                 if entry.is_symlink():
                     self._links.append(entry.path)
                 elif entry.is_dir():
-                    if not entry.name.startswith(PASSED_FOLDER_PREFIXES):
+                    if os.path.realpath(entry.path) != prefix + entry.name:  # A junction of Windows is no symlink.
+                        self._links.append(entry.path)
+                    elif not entry.name.startswith(PASSED_FOLDER_PREFIXES):
                         folders.append((entry.path, prefix + entry.name))
                 elif entry.is_file() and _is_image(entry.path, entry.name):
                     self._add(entry.path, prefix + entry.name)

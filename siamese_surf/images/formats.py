@@ -1,7 +1,8 @@
 """Which files are images. The content decides; the name only says whether a failure is worth reporting."""
 
-import os
 import re
+
+from siamese_surf.files import PathLike
 
 SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
@@ -33,7 +34,7 @@ def format_of(start: bytes) -> str | None:
     return found.lastgroup if found else None
 
 
-def file_format(path: str | os.PathLike[str]) -> str | None:
+def file_format(path: PathLike) -> str | None:
     """None also for a file that cannot be read."""
     try:
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123

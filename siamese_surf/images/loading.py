@@ -16,9 +16,10 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from siamese_surf.errors import ImageError
-from siamese_surf.images.colour import WHITE, levels_of, to_8_bits
+from siamese_surf.files import PathLike
+from siamese_surf.images.colour import levels_of, to_8_bits
 from siamese_surf.images.formats import SIGNATURE_BYTES, file_format, format_of
-from siamese_surf.images.picture import Picture, Size, fitted_size, shrink
+from siamese_surf.images.picture import WHITE, Picture, Size, fitted_size, shrink
 from siamese_surf.images.reduction import reduce_to_rgb
 
 
@@ -30,7 +31,7 @@ class Page:
     number: int
 
 
-ImageSource = str | os.PathLike[str] | Page | bytes | Image.Image | np.ndarray | Picture
+ImageSource = PathLike | Page | bytes | Image.Image | np.ndarray | Picture
 """A path, a page, the bytes of a file, a Pillow image, or an array: (H, W) grey, (H, W, 3) RGB or (H, W, 4) RGBA."""
 MaxSide = int | Callable[[Size], int] | None
 
@@ -89,7 +90,7 @@ def load_image(source: ImageSource, max_side: MaxSide = None, page: int = 0) -> 
             return _load_file(file, max_side, page)
 
 
-def image_pages(path: str | os.PathLike[str]) -> list[int]:
+def image_pages(path: PathLike) -> list[int]:
     """The pages of a TIFF, without its previews; only the first image of any other file."""
     if file_format(path) != "TIFF":
         return [0]

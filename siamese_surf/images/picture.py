@@ -10,6 +10,7 @@ from siamese_surf.errors import ImageError
 
 Size = tuple[int, int]
 """Width and height."""
+WHITE = 255
 
 
 @dataclass(frozen=True, eq=False)

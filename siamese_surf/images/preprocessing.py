@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-WHITE = 255
+from siamese_surf.images.picture import WHITE
+
 # Decoding at this multiple of the square leaves enough pixels along the short side of a wide image.
 DECODE_FACTOR = 2.5
 

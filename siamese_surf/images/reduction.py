@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from siamese_surf.images.colour import WHITE, Levels, levels_of, to_8_bits, to_srgb
-from siamese_surf.images.picture import Size
+from siamese_surf.images.colour import Levels, levels_of, to_8_bits, to_srgb
+from siamese_surf.images.picture import WHITE, Size
 
 STRIP_PIXELS = 4_000_000
 OVERSAMPLING = 2

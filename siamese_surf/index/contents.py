@@ -1,13 +1,12 @@
 """All that the store keeps of one file, and how it is worked out."""
 
-import hashlib
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from siamese_surf.errors import ImageError
-from siamese_surf.files import file_stamp
+from siamese_surf.files import file_sha256, file_stamp
 from siamese_surf.images import image_pages, load_image
 from siamese_surf.index.layout import EMBEDDING_TYPE
 
@@ -51,8 +50,7 @@ class FileContents:
 
 
 def file_digest(path: str) -> bytes:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()[:DIGEST_BYTES]
+    return file_sha256(path)[:DIGEST_BYTES]
 
 
 def read_contents(path: str, detector: "Detector", embedder: "Embedder") -> FileContents:

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from siamese_surf.alignment.transform import Size
-from siamese_surf.alignment.view import View, extract_features
-from siamese_surf.images import Picture, decode_jpeg, encode_jpeg, shrink
-from siamese_surf.index.packing import pack_features, unpack_features
+from siamese_surf.alignment.view import extract_features
+from siamese_surf.images import Picture, encode_jpeg, shrink
+from siamese_surf.images.picture import Size
+from siamese_surf.index.packing import pack_features
 from siamese_surf.surf import Features
 
 BASE_SIDE = 400
@@ -47,8 +45,3 @@ def detail_features(picture: Picture, side: int, detector: str) -> Features:
     count = max(1, round(side**2 * min(picture.size) / max(picture.size) / PIXELS_PER_DETAIL_KEYPOINT))
     features = extract_features(picture.grey, picture.size, side, count, detector)
     return features[features.scales < 2.5 * max(picture.size) / BASE_SIDE]
-
-
-def restore(keypoints: bytes, thumbnail: bytes, size: Size, detector: str) -> View:
-    pixels: np.ndarray = decode_jpeg(thumbnail)
-    return View(Picture(pixels, size), unpack_features(keypoints, size, detector))

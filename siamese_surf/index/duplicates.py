@@ -1,60 +1,42 @@
 """Groups of copies within an index, each described against its best copy."""
 
 import heapq
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from itertools import count
 
 import numpy as np
 
-from siamese_surf.alignment.polygons import area, part_inside
-from siamese_surf.alignment.transform import Transform, project
-from siamese_surf.index.description import restore
-from siamese_surf.index.families import CHAINING_SHARE, LinksByImage, sort_links
-from siamese_surf.index.links import Link, find_links, is_askew
+from siamese_surf.index.best_copy import best_copy, describe_copy
+from siamese_surf.index.families import LinksByImage, sort_links
+from siamese_surf.index.inquiry import Lead
+from siamese_surf.index.links import Link
 from siamese_surf.index.results import Duplicate, DuplicateGroup, Match
+from siamese_surf.index.saved_links import find_links
 from siamese_surf.index.searcher import Searcher
-from siamese_surf.index.store import Record, Store
+from siamese_surf.index.store import Store
+from siamese_surf.parallel import map_in_order
+from siamese_surf.progress import track
 
-MIN_TURN_DEGREES = 1.0
-SMALLER_SCALE = 0.97
-CROPPED_COVER = 0.95
-NEARLY = 0.92
-OUTLINE_SLACK = 0.03
-OUTLINE_SLACK_PIXELS = 14
-
-
-@dataclass(frozen=True, eq=False)
-class _Member:
-    record: Record
-    outline: np.ndarray
-    """(N, 2), without plain margins."""
-    is_askew: bool
-
-    @property
-    def sure_share(self) -> float:
-        """Of the outline's area. Blur widens a picture within its margins, a small one most."""
-        has_margins = area(self.outline) < math.prod(self.record.size) - 1
-        slack = OUTLINE_SLACK + OUTLINE_SLACK_PIXELS / math.sqrt(area(self.outline)) if has_margins else 0
-        return max(1 - slack, 0) ** 2
+Reached = dict[int, tuple[np.ndarray, Link | None]]
+"""For each image, the (3, 3) map to it and the last link on the way."""
 
 
 def find_duplicates(searcher: Searcher) -> list[DuplicateGroup]:
     """The largest group first."""
     neighbours, contained = sort_links(find_links(searcher))
-    groups, placed = [], set[int]()
+    families, placed = [], set[int]()
     for start in sorted({*neighbours, *contained}):
         if start not in placed:
-            family = _reach(start, neighbours)
-            placed.update(family)
-            groups.append(_group(searcher.store, family, neighbours, contained))
-    return sorted((group for group in groups if len(group.members) > 1), key=lambda g: (-len(g.members), g.paths))
+            families.append(_reach(start, neighbours))
+            placed.update(families[-1])
+    groups = map_in_order(lambda family: _group(searcher.store, family, neighbours, contained), families)
+    whole = (group for group in track(groups, "Describing", len(families)) if len(group.members) > 1)
+    return sorted(whole, key=lambda group: (-len(group.members), group.paths))
 
 
-def _reach(start: int, neighbours: LinksByImage) -> dict[int, tuple[np.ndarray, Link | None]]:
+def _reach(start: int, neighbours: LinksByImage) -> Reached:
     """Every image of the family with the map to it from `start`, over the fewest and strongest links."""
-    reached: dict[int, tuple[np.ndarray, Link | None]] = {}
+    reached: Reached = {}
     ties = count()
     queue: list[tuple[float, int, int, np.ndarray, Link | None]] = [(0.0, next(ties), start, np.eye(3), None)]
     while queue:
@@ -70,18 +52,16 @@ def _reach(start: int, neighbours: LinksByImage) -> dict[int, tuple[np.ndarray, 
     return reached
 
 
-def _group(
-    store: Store, family: dict[int, tuple[np.ndarray, Link | None]], neighbours: LinksByImage, contained: LinksByImage
-) -> DuplicateGroup:
-    members = _members(store, list(family))
+def _group(store: Store, family: Reached, neighbours: LinksByImage, contained: LinksByImage) -> DuplicateGroup:
+    members = _leads(store, family)
     if not members:
         return DuplicateGroup([])
-    best = _best_copy(members, {image_id: matrix for image_id, (matrix, _) in family.items()}, neighbours)
+    best = best_copy([(member, family[image_id][0]) for image_id, member in members.items()])
     reached = _reach(best.record.id, neighbours)
-    containers = {
+    containers: Reached = {
         link.whole: (link.matrix @ reached[part][0], link) for part in reached for link in contained.get(part, [])
     }
-    members |= _members(store, list(containers))
+    members |= _leads(store, containers)
     return DuplicateGroup(
         [
             _duplicate(best, members[image_id], matrix, link, image_id in containers)
@@ -91,41 +71,12 @@ def _group(
     )
 
 
-def _members(store: Store, ids: list[int]) -> dict[int, _Member]:
-    members = {}
-    for record in store.records(ids):
-        view = restore(record.keypoints, record.thumbnail, record.size, store.detector)
-        members[record.id] = _Member(record, view.content.outline, is_askew(view))
-    return members
+def _leads(store: Store, ids: Iterable[int]) -> dict[int, Lead]:
+    return {record.id: Lead(record, store.detector) for record in store.records(ids)}
 
 
-def _best_copy(members: dict[int, _Member], matrices: dict[int, np.ndarray], neighbours: LinksByImage) -> _Member:
-    """Narrow down to those that have nothing laid over them, show the most, are not askew, and are the sharpest."""
-    extents = {i: area(project(np.linalg.inv(matrices[i]), member.outline)) for i, member in members.items()}
-    criteria: list[Callable[[int], float]] = [
-        lambda i: any(link.share >= CHAINING_SHARE for link in neighbours.get(i, [])),
-        lambda i: extents[i] * members[i].sure_share,
-        lambda i: not members[i].is_askew,
-        lambda i: area(members[i].outline) / extents[i],
-        lambda i: area(members[i].outline) / math.prod(members[i].record.size),
-    ]
-    remaining = list(members)
-    for criterion in criteria:
-        least = NEARLY * max(map(criterion, remaining))
-        remaining = [image_id for image_id in remaining if criterion(image_id) >= least] or remaining
-    return max((members[i] for i in remaining), key=lambda m: (math.prod(m.record.size), m.record.file_size))
-
-
-def _duplicate(best: _Member, member: _Member, matrix: np.ndarray, link: Link | None, is_container: bool) -> Duplicate:
-    shown = part_inside(best.outline, matrix, member.outline)
-    transform = Transform.from_matrix(matrix, (shown if len(shown) else best.outline).mean(0))
-    relations = {
-        "turned": abs(transform.rotation) >= MIN_TURN_DEGREES,
-        "mirrored": transform.mirrored,
-        "cropped": area(shown) < CROPPED_COVER * area(best.outline),
-        "smaller": transform.scale < SMALLER_SCALE,
-        "embedded": is_container,
-    }
+def _duplicate(best: Lead, member: Lead, matrix: np.ndarray, link: Link | None, is_container: bool) -> Duplicate:
+    transform, relations = describe_copy(best, member, matrix)
     record, score, inliers = member.record, link.score if link else 1.0, link.inliers if link else 0
     match = Match(record.id, record.path, record.page, record.size, score, True, inliers, transform)
-    return Duplicate(match, tuple(name for name, holds in relations.items() if holds))
+    return Duplicate(match, (*relations, "embedded") if is_container else relations)

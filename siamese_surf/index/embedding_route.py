@@ -2,23 +2,23 @@
 
 from itertools import islice
 
-import cv2
 import numpy as np
 
-from siamese_surf.alignment.correction import warp_onto
-from siamese_surf.alignment.evidence import examine, examine_frame
+from siamese_surf.alignment.correction import corrected_pair
+from siamese_surf.alignment.evidence import examine_frame
 from siamese_surf.alignment.frames import Frame, own_frame
 from siamese_surf.alignment.insets import inset_frame
 from siamese_surf.alignment.palette import palette, palette_likeness
-from siamese_surf.alignment.polygons import part_inside
-from siamese_surf.alignment.transform import project, resizing, size_of
 from siamese_surf.alignment.view import View
 from siamese_surf.index.inquiry import Inquiry, Lead
 from siamese_surf.inference import Embedder
+from siamese_surf.parallel import map_in_order
 
 NEIGHBOURS = 50
 FITTED_NEIGHBOURS = 3
 PLACED_NEIGHBOURS = 10
+# Embedding and colours together, each from 0 to 1. Below this, placing hardly ever succeeds.
+MIN_PLACED_LOOKS = 1.0
 FELLOW_COPY_SIMILARITY = 0.8
 MAX_FELLOW_MISSES = 2
 # Most rectangles in a photo are windows and walls, whose look-alikes are not the photo's.
@@ -57,16 +57,17 @@ def _follow_frame(inquiry: Inquiry, frame: Frame, quarter_turns: int, weight: fl
     """Look into the frame's neighbours. Returns its (quarter_turns, D) embeddings."""
     vectors = inquiry.embedder.embed(frame.turns(quarter_turns))
     likenesses, colours = inquiry.vectors.nearest(vectors, NEIGHBOURS), palette(frame.pixels)
-    leads = list(filter(None, map(inquiry.lead, likenesses)))
-    looks = {lead: (likenesses[lead.record.id], palette_likeness(lead.view.picture.pixels, colours)) for lead in leads}
+    leads = inquiry.leads_for(likenesses)
+    coloured = map_in_order(lambda lead: palette_likeness(lead.picture.pixels, colours), leads)
+    looks = {lead: (likenesses[lead.record.id], colour) for lead, colour in zip(leads, coloured, strict=True)}
     for lead, (likeness, colour) in looks.items():
         lead.likeness, lead.palette = max((weight * likeness, weight * colour), (lead.likeness, lead.palette), key=sum)
     for lead in leads[:FITTED_NEIGHBOURS]:
         if lead.evidence is None:
-            lead.consider(examine(lead.view, inquiry.query))
-    for lead in sorted(leads, key=lambda lead: -sum(looks[lead]))[:PLACED_NEIGHBOURS]:
-        if not lead.verified:
-            lead.consider(examine_frame(lead.view, inquiry.query, frame))
+            lead.examine(inquiry.query)
+    closest = sorted(leads, key=lambda lead: -sum(looks[lead]))[:PLACED_NEIGHBOURS]
+    placed = [lead for lead in closest if not lead.verified and sum(looks[lead]) >= MIN_PLACED_LOOKS]
+    list(map_in_order(lambda lead: lead.consider(examine_frame(lead.view, inquiry.query, frame)), placed))
     return vectors
 
 
@@ -82,7 +83,7 @@ def _find_fellow_copies(inquiry: Inquiry) -> None:
         if similarity < FELLOW_COPY_SIMILARITY or misses == MAX_FELLOW_MISSES:
             return
         if (lead := inquiry.lead(image_id)) and lead.evidence is None:
-            lead.consider(examine(lead.view, inquiry.query))
+            lead.examine(inquiry.query)
             if not lead.verified and best.evidence and not best.evidence.is_distinctive:
                 lead.consider(examine_frame(lead.view, inquiry.query, own_frame(inquiry.query)))
             misses += not lead.verified
@@ -90,14 +91,6 @@ def _find_fellow_copies(inquiry: Inquiry) -> None:
 
 def corrected_likeness(lead: Lead, query: View, embedder: Embedder) -> float:
     """The Siamese similarity of the part that both images show. With no trustworthy map, the pair passes unchanged."""
-    found, pair = lead.view.picture, [lead.view.picture.pixels, query.picture.pixels]
-    if lead.evidence and lead.evidence.is_aligned:
-        shown = part_inside(lead.view.content.outline, lead.evidence.matrix, query.content.outline)
-        polygon = np.rint(project(resizing(found.size, size_of(found.pixels)), shown)).astype(np.int32)
-        mask = cv2.fillConvexPoly(np.zeros(found.grey.shape, np.uint8), polygon, 1) if len(shown) else found.grey * 0
-        left, top, width, height = cv2.boundingRect(mask)
-        if width and height:
-            warped = warp_onto(found, query.picture, lead.evidence.matrix)
-            pair = [(p * mask[..., None])[top : top + height, left : left + width] for p in (found.pixels, warped)]
-    first, second = embedder.embed(pair)
+    aligned = lead.evidence and lead.evidence.is_aligned and corrected_pair(lead.view, query, lead.evidence.matrix)
+    first, second = embedder.embed(aligned or [lead.picture.pixels, query.picture.pixels])
     return float(first @ second)

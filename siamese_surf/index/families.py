@@ -11,7 +11,8 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from siamese_surf.alignment.polygons import area, part_inside
-from siamese_surf.index.links import Join, Link
+from siamese_surf.index.links import Link
+from siamese_surf.index.seams import Join
 
 # Below this, two images may share no more than a background or something pasted on both.
 CHAINING_SHARE = 0.8

@@ -1,6 +1,5 @@
 """The public face of an index. Each method imports what it needs, so that no command pays for another's libraries."""
 
-import os
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from siamese_surf.errors import ImageError, SiameseSurfError
+from siamese_surf.files import PathLike
 from siamese_surf.index.info import IndexInfo, index_info
 from siamese_surf.index.layout import holds_index
 from siamese_surf.index.store import Store
-from siamese_surf.locations import default_index_folder
+from siamese_surf.latest import Latest
+from siamese_surf.locations import default_index_folder, user_path
 from siamese_surf.model.catalogue import ModelName
 from siamese_surf.parallel import map_in_order
 
@@ -44,14 +45,13 @@ class Index:
     The first `add` makes the folder, with `model` (by default `photo`). After that, naming another model is an error.
     """
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None, model: ModelName | None = None) -> None:
-        self.folder = Path(folder).expanduser().absolute() if folder is not None else default_index_folder()
+    def __init__(self, folder: PathLike | None = None, model: ModelName | None = None) -> None:
+        self.folder = user_path(folder).absolute() if folder is not None else default_index_folder()
         self._model = model
         self._opening = threading.RLock()
         self._store: Store | None = None
         self._embedder: Embedder | None = None
-        self._searcher: Searcher | None = None
-        self._searcher_revision = -1
+        self._searcher: Latest[Searcher] = Latest()
         if holds_index(self.folder):
             self._store = self._open_store()
 
@@ -69,7 +69,7 @@ class Index:
         with self._opening:
             if self._store:
                 self._store.close()
-            self._store = self._embedder = self._searcher = None
+            self._store, self._embedder, self._searcher = None, None, Latest()
 
     @property
     def store(self) -> Store:
@@ -84,13 +84,11 @@ class Index:
         from siamese_surf.index.searcher import Searcher
         from siamese_surf.inference import Embedder
 
-        with self._opening:
-            revision = self.store.revision
-            if self._searcher is None or revision != self._searcher_revision:
-                self._searcher = None  # Two of a large index need not be in memory at once.
-                self._embedder = self._embedder or Embedder(self.store.model_file)
-                self._searcher, self._searcher_revision = Searcher(self.store, self._embedder), revision
-            return self._searcher
+        def make() -> Searcher:
+            self._embedder = self._embedder or Embedder(self.store.model_file)
+            return Searcher(self.store, self._embedder)
+
+        return self._searcher.get(self.store.revision, make)
 
     def add(self, paths: "Paths") -> "Update":
         """Index image files and folders. Below the folders, changed, renamed and deleted files are noticed too."""

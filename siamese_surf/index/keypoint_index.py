@@ -1,6 +1,7 @@
 """The inverted file of all keypoints: a faiss IVF-PQ fast-scan index, derived from the store."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from siamese_surf.index.derived import open_derived, save_derived
 from siamese_surf.index.packing import record_type, unpack_descriptors
 from siamese_surf.index.store import Store
 from siamese_surf.index.votes import Candidate, count_votes, make_labels
+from siamese_surf.parallel import map_in_order
 from siamese_surf.progress import track
 from siamese_surf.surf import Features
 from siamese_surf.surf.features import DESCRIPTOR_LENGTHS
@@ -70,19 +72,29 @@ class KeypointIndex:
                 _save(store, lists, contents)
         return cls(lists, ids)
 
-    def candidates(self, query: Features, limit: int, effort: int = 1) -> list[Candidate]:
-        """The images that the keypoints or their mirror images vote for, the best first.
+    def candidates(self, queries: Sequence[Features], limit: int, effort: int = 1) -> list[list[Candidate]]:
+        """For each query, the images that its keypoints or their mirror images vote for, the best first.
 
-        `effort` multiplies the number of lists that are read.
+        `effort` multiplies the number of lists that are read. Many queries at once share the reading.
         """
+        voters = [features for query in queries for features in (query, query.mirrored())]
+        if not any(voters):
+            return [[] for _ in queries]
+        descriptors = np.concatenate([features.descriptors for features in voters])
         parameters = faiss.SearchParametersIVF(nprobe=effort * self._lists.nprobe)
-        votes: dict[int, float] = {}
-        for features in (query, query.mirrored()) if len(query) else ():
-            distances, labels = self._lists.search(features.descriptors, NEIGHBOURS, params=parameters)
-            for candidate in count_votes(features, distances, labels, 2 * limit):
-                if candidate.id in self._ids:
-                    votes[candidate.id] = max(candidate.votes, votes.get(candidate.id, 0))
-        return [Candidate(*pair) for pair in sorted(votes.items(), key=lambda pair: -pair[1])[:limit]]
+        ends = np.cumsum([len(features) for features in voters])[:-1]
+        halves = np.array_split(descriptors, 2) if len(queries) == 1 else [descriptors]
+        found = map_in_order(lambda some: self._lists.search(some, NEIGHBOURS, params=parameters), halves)
+        distances, labels = (np.split(np.concatenate(tables), ends) for tables in zip(*found, strict=True))
+        counted = [count_votes(*neighbours, 2 * limit) for neighbours in zip(voters, distances, labels, strict=True)]
+        return [self._best(counted[direct] + counted[direct + 1], limit) for direct in range(0, len(voters), 2)]
+
+    def _best(self, candidates: list[Candidate], limit: int) -> list[Candidate]:
+        best: dict[int, Candidate] = {}
+        for candidate in sorted(candidates, key=lambda candidate: -candidate.votes):
+            if candidate.id in self._ids:
+                best.setdefault(candidate.id, candidate)
+        return list(best.values())[:limit]
 
 
 def update_keypoint_index(store: Store) -> None:

@@ -1,6 +1,5 @@
 """The keypoint route of a search: votes, a fit for each image voted for, and the check of its pixels."""
 
-from siamese_surf.alignment.evidence import examine
 from siamese_surf.alignment.view import View
 from siamese_surf.index.inquiry import Inquiry
 from siamese_surf.index.query import other_views
@@ -30,9 +29,9 @@ def try_other_views(inquiry: Inquiry) -> None:
 
 def _follow(inquiry: Inquiry, view: View, min_votes: float, effort: int = 1) -> None:
     misses_left = effort * MAX_MISSES
-    for candidate in inquiry.keypoints.candidates(view.features, inquiry.top + misses_left, effort):
+    for candidate in inquiry.keypoints.candidates([view.features], inquiry.top + misses_left, effort)[0]:
         if not misses_left or candidate.votes < (MIN_VOTES_ONCE_DECIDED if inquiry.copies else min_votes):
             return
         if lead := inquiry.lead(candidate.id):
-            lead.consider(examine(lead.view, view))
+            lead.examine(view)
             misses_left -= not lead.verified

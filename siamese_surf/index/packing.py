@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from siamese_surf.alignment.transform import Size
 from siamese_surf.compiled import kernel
+from siamese_surf.images.picture import Size
 from siamese_surf.surf import Features
 from siamese_surf.surf.features import DESCRIPTOR_LENGTHS
 

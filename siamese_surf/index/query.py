@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import cv2
 
-from siamese_surf.alignment.transform import Size
 from siamese_surf.alignment.view import View, extract_features
 from siamese_surf.images import ImageSource, Picture, load_image
+from siamese_surf.images.picture import Size
 from siamese_surf.index.description import detail_features, working_side
 
 SIDE = 560
@@ -17,7 +17,7 @@ SPECKLED_SHARE = 0.01
 
 
 def query_view(source: ImageSource, detector: str) -> View:
-    return _view(load_image(source, _decoded_side), detector)
+    return _view(load_image(source, decoded_side), detector)
 
 
 def other_views(query: View, detector: str) -> Iterator[View]:
@@ -31,7 +31,7 @@ def other_views(query: View, detector: str) -> Iterator[View]:
         yield View(picture, detail_features(picture, max(picture.grey.shape), detector))
 
 
-def _decoded_side(size: Size) -> int:
+def decoded_side(size: Size) -> int:
     return max(SIDE, working_side(size))
 
 

@@ -1,6 +1,7 @@
 """Follow a collection that was moved or copied together with its index."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,29 +18,35 @@ class Relocation:
     """
 
     def __init__(self, database: Database, folder: Path) -> None:
-        home = os.fsdecode(database.value("SELECT value FROM settings WHERE name = 'home'"))
+        stored_home = database.value("SELECT value FROM settings WHERE name = 'home'")
+        # A drive may have come from another system.
+        self._separator = "/" if stored_home.startswith(b"/") else "\\"
+        home = self._decode(stored_home)
         self.index_moved = home != str(folder)
-        self._moves = _moves(database, home, folder) if self.index_moved else {}
+        self._moves = _moves(database, self._decode, home, folder) if self.index_moved else {}
 
     def __call__(self, stored: bytes) -> str:
-        path = above = os.fsdecode(stored)
+        path = above = self._decode(stored)
         while self._moves and above:
             if new := self._moves.get(above):
                 return os.path.normpath(folder_prefix(new) + path[len(above) + 1 :])
             above = above.rpartition(os.sep)[0]
         return path
 
+    def _decode(self, stored: bytes) -> str:
+        return os.fsdecode(stored).replace(self._separator, os.sep)
 
-def _moves(database: Database, home: str, folder: Path) -> dict[str, str]:
+
+def _moves(database: Database, decode: Callable[[bytes], str], home: str, folder: Path) -> dict[str, str]:
     """The new place of each folder that has one."""
     places = {}
     for (stored,) in database.rows("SELECT path FROM folders"):
-        old = os.fsdecode(stored)
+        old = decode(stored)
         with suppress(ValueError):  # On Windows, no relative path leads to another drive.
             if (new := os.path.normpath(folder / os.path.relpath(old, home))) != old:
                 places[old.rstrip(os.sep)] = new
     rows = database.rows("SELECT path, bytes FROM files WHERE digest NOTNULL") if places else []
-    sizes = {os.fsdecode(path): size for path, size in rows}
+    sizes = {decode(path): size for path, size in rows}
     paths = sorted(sizes)
 
     def holds_its_files(old: str, new: str) -> bool:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from siamese_surf.alignment.transform import Size, Transform
+from siamese_surf.alignment.transform import Transform
+from siamese_surf.images.picture import Size
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Duplicate:
     match: Match
     """Its transform goes from the group's best copy to this one."""
     relations: tuple[str, ...]
-    """How it differs from the best copy: any of turned, mirrored, cropped, smaller and embedded."""
+    """How it differs from the best copy: any of turned, mirrored, cropped, smaller, recoloured, edited, embedded."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from siamese_surf.index.results import Match
 from siamese_surf.index.store import Store
 from siamese_surf.index.vector_index import VectorIndex
 from siamese_surf.inference import Embedder
+from siamese_surf.parallel import libraries_on_one_thread
 
 Stage = Callable[[Inquiry], None]
 STAGES = (follow_votes, try_other_views, follow_embedding, follow_inset, demote_second_shots, compare_corrected)
@@ -28,8 +29,9 @@ class Searcher:
         self.vectors = VectorIndex(*store.embeddings())
 
     def search(self, source: ImageSource, top: int, stages: Sequence[Stage] = STAGES) -> list[Match]:
-        query = query_view(source, self.store.detector)
-        inquiry = Inquiry(self.store, self.keypoints, self.vectors, self.embedder, query, top)
-        for stage in stages:
-            stage(inquiry)
-        return rank(inquiry)
+        with libraries_on_one_thread():
+            query = query_view(source, self.store.detector)
+            inquiry = Inquiry(self.store, self.keypoints, self.vectors, self.embedder, query, top)
+            for stage in stages:
+                stage(inquiry)
+            return rank(inquiry)

@@ -1,6 +1,5 @@
 """Reading the SQLite store, the one source of truth of an index."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 
 from siamese_surf.database import Database
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.files import PathLike
 from siamese_surf.index.layout import (
     APPLICATION_ID,
     DATABASE_FILE,
@@ -38,6 +38,12 @@ class Record:
     file_size: int
     keypoints: bytes = field(repr=False)
     thumbnail: bytes = field(repr=False)
+    stamp: str = "0:0:0"
+
+    @property
+    def modified(self) -> int:
+        """Nanoseconds since 1970."""
+        return int(self.stamp.split(":")[1])
 
 
 class KnownFile(NamedTuple):
@@ -56,7 +62,7 @@ class Store:
     Image ids are never reused: a changed file gets a new one, and a renamed file keeps its own.
     """
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(self, folder: PathLike) -> None:
         if not holds_index(Path(folder)):
             raise SiameseSurfError(f"there is no index at {folder}; make one with: siamese-surf index FOLDER")
         self.folder = Path(folder).resolve()
@@ -71,10 +77,6 @@ class Store:
         self.model_checksum: int = settings["model_checksum"]
         self.dimensions: int = settings["dimensions"]
         self.relocation = Relocation(self.database, self.folder)
-
-    @classmethod
-    def open(cls, folder: str | os.PathLike[str]) -> "Store":
-        return cls(folder)
 
     def close(self) -> None:
         self.database.close()
@@ -99,7 +101,7 @@ class Store:
     def records(self, ids: Iterable[int]) -> Iterator[Record]:
         """In the order given, without the ids that are not in the index."""
         statement = """
-            SELECT images.id, path, page, width, height, bytes, keypoints, thumbnail
+            SELECT images.id, path, page, width, height, bytes, keypoints, thumbnail, stamp
             FROM images JOIN files ON files.id = file JOIN descriptions ON descriptions.id = images.id WHERE images.id
         """
         for image_id, path, page, width, height, *rest in self._rows_with_ids(statement, ids):

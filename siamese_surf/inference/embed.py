@@ -11,6 +11,7 @@ from PIL import Image
 from siamese_surf.data.sources import read_images
 from siamese_surf.embedding_files import EmbeddingBatch, check_embedding_file, write_embeddings
 from siamese_surf.errors import ImageError, SiameseSurfError
+from siamese_surf.files import PathLike
 from siamese_surf.images import ImageSource, Page, Picture, find_images, image_pages, load_image
 from siamese_surf.images.finding import Paths, path_list
 from siamese_surf.inference.embedder import Embedder
@@ -44,7 +45,7 @@ def embed(images: ImageSource | Iterable[ImageSource], model: ModelName = DEFAUL
         return np.array(rows, np.float32).reshape(len(rows), embedder.dimensions)
 
 
-def embed_to_file(paths: Paths, out: str | os.PathLike[str], model: ModelName = DEFAULT_MODEL) -> Embedded:
+def embed_to_file(paths: Paths, out: PathLike, model: ModelName = DEFAULT_MODEL) -> Embedded:
     """Embed image files and folders into a .npz or Parquet file. Unreadable files are skipped and named."""
     check_embedding_file(out)
     roots = path_list(paths)
@@ -53,7 +54,7 @@ def embed_to_file(paths: Paths, out: str | os.PathLike[str], model: ModelName = 
         return _write(Path(out), roots, files, embedder, _parts(Path(out), embedder))
 
 
-def embed_share(paths: Paths, out: str | os.PathLike[str], model: ModelName, rank: Rank) -> Embedded | None:
+def embed_share(paths: Paths, out: PathLike, model: ModelName, rank: Rank) -> Embedded | None:
     """`embed_to_file` as one of several processes that all make this call. The last to finish writes the file."""
     from filelock import FileLock
 

@@ -1,6 +1,5 @@
 """The exported network on ONNX Runtime."""
 
-import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +8,10 @@ import numpy as np
 import onnxruntime
 
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.files import PathLike, file_stamp
+from siamese_surf.latest import Latest
 from siamese_surf.model.info import INPUT_NAME, ModelInfo
+from siamese_surf.parallel import map_in_order
 
 ERRORS_ONLY = 3
 
@@ -19,9 +21,9 @@ onnxruntime.disable_telemetry_events()
 class Embedder:
     """Turns images into vectors on the CPU. Many threads may share one."""
 
-    def __init__(self, onnx_path: str | os.PathLike[str], threads: int = 1) -> None:
+    def __init__(self, onnx_path: PathLike) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        options.intra_op_num_threads = 1
         options.log_severity_level = ERRORS_ONLY
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # From bytes, a graph cannot name other files to read, and any file name works.
@@ -35,7 +37,6 @@ class Embedder:
         self.identity = self._info.identity
         self.dimensions = self._info.dimensions
         self.preprocessing = self._info.preprocessing
-        self.input_side = self.preprocessing.side
 
     @cached_property
     def trained_on(self) -> frozenset[str]:
@@ -44,12 +45,18 @@ class Embedder:
 
     def embed(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """N uint8 images, (H, W, 3) RGB or (H, W) grey, of any sizes -> float32 (N, D) of unit length."""
-        vectors = np.empty((len(images), self.dimensions), np.float32)
         # One at a time: int8 takes its range from the whole batch, and a batch is no faster on one core.
-        for vector, image in zip(vectors, images, strict=True):
-            vector[:] = self._embed_square(self.preprocessing(image))
-        return vectors
+        vectors = map_in_order(lambda image: self._embed_square(self.preprocessing(image)), images)
+        return np.array(list(vectors), np.float32).reshape(len(images), self.dimensions)
 
     def _embed_square(self, square: np.ndarray) -> np.ndarray:
         """uint8 (side, side, 3) -> float32 (D,)."""
         return self._session.run(None, {INPUT_NAME: square[None]})[0][0]
+
+
+_last_embedder: Latest[Embedder] = Latest()
+
+
+def shared_embedder(onnx_path: Path) -> Embedder:
+    """The last network stays loaded, because loading it takes several times as long as embedding an image."""
+    return _last_embedder.get((onnx_path.absolute(), file_stamp(onnx_path.stat())), lambda: Embedder(onnx_path))

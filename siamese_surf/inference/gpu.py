@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from siamese_surf.errors import SiameseSurfError
-from siamese_surf.inference.embedder import Embedder
+from siamese_surf.inference.embedder import Embedder, shared_embedder
 from siamese_surf.inference.exports import cached_checkpoint, exported_model
 from siamese_surf.model.catalogue import ModelName, checkpoint_identity, shipped_models
 from siamese_surf.model.child import COUNT_BYTES, READY, child_command
@@ -42,7 +42,7 @@ def bulk_embedder(model: ModelName, count: int) -> Iterator[Embedder]:
                 raise
             warn(f"Embedding on the CPU: {error}.")
     if embedder is None:
-        yield Embedder(onnx_path)
+        yield shared_embedder(onnx_path)
         return
     try:
         yield embedder

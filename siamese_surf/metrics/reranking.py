@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from siamese_surf.alignment.correction import View, correct, prepare
+from siamese_surf.alignment.correction import correct, prepare
+from siamese_surf.alignment.view import View
 from siamese_surf.metrics.measures import MEASURES, Ranking
 from siamese_surf.metrics.ranking import Relevance, for_each_query
 from siamese_surf.metrics.stopwatch import Stopwatch
@@ -53,8 +54,8 @@ def rank_with_correction(
     @correction.timed
     def corrected_similarities(query: int, candidates: list[int]) -> dict[int, float]:
         view = prepare(query_pixels(query))
-        warps = ((found, correct(gallery_view(found), view)) for found in candidates)
-        return {found: embed([warp])[0] @ gallery[found] for found, warp in warps if warp is not None}
+        pairs = ((found, correct(gallery_view(found), view)) for found in candidates)
+        return {found: np.dot(*embed(pair)) for found, pair in pairs if pair}
 
     def rank_twice(query: int, scores: np.ndarray) -> tuple:
         order = relevance.order(query, scores)

@@ -1,13 +1,13 @@
 """From a model's name to its checkpoint. Free of torch."""
 
-import hashlib
 import os
 from pathlib import Path
 
 from siamese_surf.errors import SiameseSurfError
-from siamese_surf.locations import shipped_folder
+from siamese_surf.files import PathLike, file_sha256
+from siamese_surf.locations import shipped_folder, user_path
 
-ModelName = str | os.PathLike[str]
+ModelName = PathLike
 
 DEFAULT_MODEL = "photo"
 IDENTITY_LENGTH = 24
@@ -20,7 +20,7 @@ def shipped_models() -> dict[str, Path]:
 def find_checkpoint(model: ModelName) -> Path:
     """The file of a shipped model, or the given file."""
     shipped = shipped_models()
-    path = shipped.get(os.fspath(model), Path(model).expanduser())
+    path = shipped.get(os.fspath(model), user_path(model))
     if not path.is_file():
         raise SiameseSurfError(f"model '{model}' is neither a checkpoint file nor one of: {', '.join(shipped)}")
     return path
@@ -32,5 +32,4 @@ def model_name(checkpoint: Path) -> str:
 
 
 def checkpoint_identity(checkpoint: Path) -> str:
-    with checkpoint.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:IDENTITY_LENGTH]
+    return file_sha256(checkpoint).hex()[:IDENTITY_LENGTH]

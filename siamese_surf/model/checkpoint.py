@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from siamese_surf.errors import SiameseSurfError
-from siamese_surf.files import atomic_write
 from siamese_surf.model.network import Architecture, Network
+from siamese_surf.outputs import write_output
 
 FORMAT_VERSION = 1
 OUR_KEY = "siamese_surf"
@@ -65,5 +65,5 @@ def write_slim(source: Path, out: Path) -> None:
     """A checkpoint to share: no optimiser, no paths, and its matrices in half precision. It cannot resume a run."""
     checkpoint = read_checkpoint(source)
     weights = {key: value.half() if value.ndim > 1 else value for key, value in checkpoint["state_dict"].items()}
-    with atomic_write(out) as temporary, temporary.open("wb") as file:
+    with write_output(out) as temporary, temporary.open("wb") as file:
         torch.save({"state_dict": weights, OUR_KEY: checkpoint[OUR_KEY]}, file)

@@ -10,11 +10,11 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor, nn
 
-from siamese_surf.files import atomic_write
 from siamese_surf.model.catalogue import checkpoint_identity, model_name
 from siamese_surf.model.checkpoint import network_of, read_checkpoint, trained_on
 from siamese_surf.model.info import INPUT_NAME, OUTPUT_NAME, ModelInfo
 from siamese_surf.model.network import Network, as_batch
+from siamese_surf.outputs import write_output
 
 OPSET = 20  # The first with GELU as one operator.
 # Room for the exporter to treat every axis as free: it fixes those that it sees at size 1.
@@ -46,7 +46,7 @@ def export_checkpoint(checkpoint_file: Path, out: Path, int8: bool) -> None:
         graph = _quantise(graph)
     graph.doc_string = _usage(info)
     onnx.helper.set_model_props(graph, info.as_metadata())
-    with atomic_write(out) as temporary:
+    with write_output(out) as temporary:
         temporary.write_bytes(graph.SerializeToString())
 
 

@@ -12,9 +12,9 @@ from pytorch_lightning.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor
 
 from siamese_surf.alignment.correction import correct, prepare
+from siamese_surf.data.held_out import HeldOut
 from siamese_surf.data.retrieval_data import RetrievalData
 from siamese_surf.data.squares import Batch
-from siamese_surf.data.task import Task
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.images import ImageSource, load_image
 from siamese_surf.metrics import Ranking, rank_by_embeddings
@@ -23,10 +23,10 @@ from siamese_surf.model import checkpoint as checkpoints
 from siamese_surf.model.backbones import frozen_in_bfloat16
 from siamese_surf.model.catalogue import DEFAULT_MODEL, find_checkpoint
 from siamese_surf.model.first_pass import compute_anchors, fit_in_closed_form
+from siamese_surf.model.gathering import gather_batch, gather_in_order, share_first_rank
 from siamese_surf.model.loss import Pairs, contrastive_loss, scale_regulariser
 from siamese_surf.model.network import Architecture, Network, as_batch
 from siamese_surf.model.optimisation import Optimiser, Trainable, choose_trainable, create_optimiser
-from siamese_surf.model.ranks import gather_batch, gather_in_order, share_first_rank
 
 # One training image in this many is also fed at the other scales.
 PYRAMID_STRIDE = 4
@@ -90,18 +90,8 @@ class SiameseSurf(pl.LightningModule):
         super().__init__()
         if not 0 < margin <= 2 or min(scales, default=0) <= 0:
             raise SiameseSurfError("model.margin must be above 0 and at most 2, and model.scales above 0")
-        if (
-            min(
-                negative_weight,
-                scale_weight,
-                anchor_weight,
-                learning_rate,
-                backbone_learning_rate,
-                weight_decay,
-                shortlist,
-            )
-            < 0
-        ):
+        weights, rates = (negative_weight, scale_weight, anchor_weight), (learning_rate, backbone_learning_rate)
+        if min(*weights, *rates, weight_decay, shortlist) < 0:
             raise SiameseSurfError("no weight, rate or shortlist of the model may be negative")
         start = start_from or (None if backbone else DEFAULT_MODEL)
         checkpoint = checkpoints.read_checkpoint(find_checkpoint(start)) if start else None
@@ -145,12 +135,10 @@ class SiameseSurf(pl.LightningModule):
         return vectors
 
     def distance(self, found: ImageSource, query: ImageSource, corrected: bool = True) -> float:
-        """From 0 to 2: the nearer of the query as it is and the query warped onto `found`, if SURF finds a fit."""
+        """From 0 to 2: the nearer of the pair as it is and, if SURF finds a fit, the part that both show, aligned."""
         images = [self._pixels(found), self._pixels(query)]
-        if corrected and (warped := correct(*map(prepare, images))) is not None:
-            images.append(warped)
-        vectors = self.embed(images)
-        return float(np.linalg.norm(vectors[1:] - vectors[0], axis=1).min())
+        vectors = self.embed(images + ((corrected and correct(*map(prepare, images))) or []))
+        return float(np.linalg.norm(vectors[::2] - vectors[1::2], axis=1).min())
 
     def _pixels(self, image: ImageSource) -> np.ndarray:
         return load_image(image, self.preprocessing.decode_side).pixels
@@ -170,9 +158,8 @@ class SiameseSurf(pl.LightningModule):
             groups = torch.stack([embeddings[chosen], *map(self, resized)])
             loss = loss + settings["scale_weight"] * scale_regulariser(groups)
         if self._anchors is not None:
-            loss = (
-                loss + settings["anchor_weight"] * (embeddings - self._anchors[batch.positions]).square().sum(1).mean()
-            )
+            drift = (embeddings - self._anchors[batch.positions]).square().sum(1).mean()
+            loss = loss + settings["anchor_weight"] * drift
         self.log("train_loss", loss, True, on_step=False, on_epoch=True, sync_dist=True, batch_size=len(embeddings))
         return loss
 
@@ -200,17 +187,17 @@ class SiameseSurf(pl.LightningModule):
     def on_validation_epoch_end(self) -> None:
         vectors = self._collect()
         if not self.trainer.sanity_checking:
-            self._log_figures("val", _figures(rank_by_embeddings(*self._data.task.arrange(vectors))))
+            self._log_figures("val", _figures(rank_by_embeddings(*self._data.held_out.arrange(vectors))))
 
     def on_test_epoch_end(self) -> None:
         vectors = self._collect()
-        figures = self._both_rankings(self._data.task, vectors) if self.trainer.is_global_zero else {}
+        figures = self._both_rankings(self._data.held_out, vectors) if self.trainer.is_global_zero else {}
         self._log_figures("test", self.trainer.strategy.broadcast(figures))
 
-    def _both_rankings(self, task: Task, vectors: np.ndarray) -> dict[str, float]:
+    def _both_rankings(self, held_out: HeldOut, vectors: np.ndarray) -> dict[str, float]:
         shortlist = self.hparams["shortlist"]
         rankings = rank_with_correction(
-            *task.arrange(vectors), task.queries or task.gallery, task.gallery, self.embed, shortlist
+            *held_out.arrange(vectors), held_out.queries or held_out.gallery, held_out.gallery, self.embed, shortlist
         )
         corrected = _figures(rankings.corrected, "corrected_") | {"corrected_share": rankings.corrected_share}
         return _figures(rankings.plain) | (corrected if shortlist else {})

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from siamese_surf.errors import SiameseSurfError
-from siamese_surf.images.preprocessing import WHITE, Preprocessing
+from siamese_surf.images.picture import WHITE
+from siamese_surf.images.preprocessing import Preprocessing
 from siamese_surf.model.backbones import DIGIT_BACKBONES, create_backbone
 from siamese_surf.model.moments import normalise_moments
 from siamese_surf.model.pyramid_pooling import PyramidPooling

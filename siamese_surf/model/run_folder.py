@@ -8,7 +8,7 @@ import pytorch_lightning as pl
 from pytorch_lightning.callbacks import Callback, ModelCheckpoint
 
 from siamese_surf.data.folder_data import FolderData
-from siamese_surf.files import atomic_write
+from siamese_surf.outputs import save_figure
 from siamese_surf.progress import warn
 
 BEST, LAST, SPLIT, CURVES = RUN_FILES = ("best.ckpt", "last.ckpt", "split.csv", "curves.png")
@@ -77,5 +77,4 @@ class RunFolder(Callback):
             axes.plot(list(points), list(points.values()), marker=".")
             axes.set(xlabel="epoch", title=name)
             axes.grid(alpha=0.3)
-        with atomic_write(self.folder / CURVES) as temporary:
-            figure.savefig(temporary)
+        save_figure(figure, self.folder / CURVES)

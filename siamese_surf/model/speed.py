@@ -11,6 +11,11 @@ M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 NEVER_TRIM = -1
 
 
+def default_accelerator() -> Literal["cuda", "cpu"]:
+    """Lightning's `auto` would also take an Apple GPU, which cannot shrink an image by area to any size."""
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
 def fastest_precision(accelerator: object) -> Literal["bf16-mixed", "16-mixed", "32-true"]:
     """Mixed precision wherever the hardware has it; emulated, it is far slower than none."""
     if accelerator != "cpu" and torch.cuda.is_available():

@@ -19,13 +19,13 @@ def whiten_differences(network: Network, originals: Tensor, altered: Tensor) -> 
     Afterwards the layer's outputs, less their centre, have mean zero and unit variance over the originals.
     """
     layer = network.scale_invariant
-    originals, weight = originals.double().cpu(), layer.weight.double().cpu()
-    differences = (altered.double().cpu() - originals).flatten(0, 1)
+    originals, weight = originals.cpu().double(), layer.weight.cpu().double()
+    differences = (altered.cpu().double() - originals).flatten(0, 1)
     variances, directions = torch.linalg.eigh(differences.T @ differences / len(differences))
     # Adding the mean variance keeps directions that the sample barely shows from being blown up.
     damping = (1 + variances / variances.mean().clamp_min(LEAST_VARIANCE)) ** -0.5
     weight = weight @ (directions * damping) @ directions.T
     mean = originals.mean(0)
     weight /= ((originals - mean) @ weight.T).var().clamp_min(LEAST_VARIANCE).sqrt()
-    layer.weight.copy_(weight)
-    layer.bias.copy_(network.centre.cpu() - weight @ mean)
+    layer.weight.copy_(weight.float())
+    layer.bias.copy_((network.centre.cpu() - weight @ mean).float())

@@ -10,13 +10,13 @@ from numpy.random import Generator
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.images import Page, encode_jpeg, load_image
 from siamese_surf.images.alterations import compress, crop, mirror, rescale, stamp, tilt, turn
+from siamese_surf.images.picture import WHITE
 from siamese_surf.images.samples import sample_photos
 
 MARKER = ".siamese-surf-demo"
 LEFT_OUT = "flower.jpg"
 """Searched for but not indexed, to show the answer when there is no copy."""
 QUERY_QUALITY = 85
-WHITE = 255
 
 QUERIES: dict[str, tuple[str, Callable[[np.ndarray, Generator], np.ndarray]]] = {
     "turned": ("chelsea.png", lambda pixels, rng: turn(pixels, 130, WHITE)),

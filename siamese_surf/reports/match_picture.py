@@ -9,9 +9,9 @@ from PIL import Image
 from siamese_surf.alignment import Alignment
 from siamese_surf.alignment.transform import project, resizing, size_of
 from siamese_surf.errors import SiameseSurfError
-from siamese_surf.files import atomic_write
 from siamese_surf.images import ImageSource, load_image
 from siamese_surf.index.results import Match
+from siamese_surf.outputs import save_picture
 from siamese_surf.reports import wording
 from siamese_surf.reports.regions import shared_region
 
@@ -70,8 +70,7 @@ def write_match_picture(
         outlines = [first.on_sheet(in_found), second.on_sheet(in_query), overlay.on_sheet(in_query)]
         cv2.polylines(sheet, outlines, True, PROVEN if match.verified else UNPROVEN, 2, cv2.LINE_AA)
     _write_text(sheet, wording.pair_verdict(match), MARGIN, height - MARGIN // 2)
-    with atomic_write(path) as partial:
-        Image.fromarray(sheet).save(partial, quality=90)
+    save_picture(Image.fromarray(sheet), path)
 
 
 def _lay_over(below: Panel, above: Panel, matrix: np.ndarray) -> None:

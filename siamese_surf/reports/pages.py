@@ -10,12 +10,12 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from siamese_surf.errors import ImageError
-from siamese_surf.files import atomic_write, check_output
 from siamese_surf.images import Page, encode_jpeg, load_image
 from siamese_surf.images.picture import Size
 from siamese_surf.index.index import Answer
 from siamese_surf.index.results import DuplicateGroup, Match
 from siamese_surf.index.store import Store
+from siamese_surf.outputs import write_output
 from siamese_surf.parallel import map_in_order
 from siamese_surf.reports import wording
 from siamese_surf.reports.regions import shared_region
@@ -124,8 +124,7 @@ def _write(path: Path, title: str, summary: str, sections: Iterable[Section], cr
     )
     templates.globals.update(first_use=first_use, image_name=wording.image_name, svg_points=_svg_points)
     page = templates.get_template("results.html")
-    check_output(path)
-    with atomic_write(path) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
+    with write_output(path) as partial, partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
         file.writelines(page.generate(title=title, summary=summary, sections=sections, credits=credits))
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from siamese_surf.alignment.polygons import part_inside
-from siamese_surf.alignment.transform import Size, Transform, corners
+from siamese_surf.alignment.transform import Transform, corners
+from siamese_surf.images.picture import Size
 
 
 def shared_region(transform: Transform, found_size: Size, query_size: Size) -> tuple[np.ndarray, np.ndarray]:

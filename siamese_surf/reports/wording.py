@@ -33,6 +33,8 @@ def verdict(results: "Sequence[Match]") -> str:
     copies = sum(match.verified for match in results)
     if copies:
         return counted(copies, "verified copy", "verified copies")
+    if results and results[0].transform:
+        return f"{NO_COPY}; the first result fits the query, but that is not proven"
     return f"{NO_COPY}; these only look alike" if results else NO_COPY
 
 
@@ -49,7 +51,7 @@ def placement(match: "Match") -> str:
         return ""
     steps = ["mirrored"] if transform.mirrored else []
     steps += [f"turned {round(transform.rotation)} degrees", f"scale {transform.scale:.2g}"]
-    return ", ".join([*steps, counted(match.inliers, "matched point")])
+    return ", ".join([*steps, counted(match.inliers, "matched point") if match.inliers else "placed by its pixels"])
 
 
 def relation(member: "Duplicate", is_best: bool) -> str:

@@ -1,11 +1,9 @@
 """The collection and its images. An image is named by its id, never by a path."""
 
-from contextlib import suppress
-
 from fastapi import APIRouter, Response
 
-from siamese_surf.errors import ImageError
-from siamese_surf.images import Picture, encode_jpeg, load_image
+from siamese_surf.images import Picture, decode_jpeg, encode_jpeg
+from siamese_surf.index.originals import read_again
 from siamese_surf.index.store import Record
 from siamese_surf.web.site import CurrentSite, ImageId, Json, describe
 
@@ -44,8 +42,5 @@ def preview(site: CurrentSite, image: ImageId) -> Response:
 
 
 def indexed_picture(record: Record, max_side: int) -> Picture:
-    """From the file; or from the thumbnail if the file has gone or changed, as on an unplugged drive."""
-    with suppress(ImageError, OSError):
-        if record.path.stat().st_size == record.file_size:
-            return load_image(record.path, max_side, record.page)
-    return Picture(load_image(record.thumbnail).pixels, record.size)
+    """From the file, or else from the thumbnail."""
+    return read_again(record, max_side) or Picture(decode_jpeg(record.thumbnail), record.size)

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from siamese_surf.alignment.transform import Size, Transform, resizing, size_of
+from siamese_surf.alignment.transform import Transform, resizing, size_of
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.images import Picture, encode_jpeg, shrink
+from siamese_surf.images.picture import Size
 from siamese_surf.index.results import Match
 from siamese_surf.reports import wording
 from siamese_surf.reports.regions import shared_region

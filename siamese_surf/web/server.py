@@ -30,7 +30,7 @@ def serve(index: Index, port: int) -> None:
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
+        cause = str(error.strerror or error).partition(" (")[0]
         raise SiameseSurfError(f"cannot listen on port {port}: {cause}; pick another with --port") from error
     # Or else each small answer waits 40 ms for an acknowledgement. Connections inherit the setting.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -7,10 +7,12 @@ from anyio import Semaphore
 from fastapi import Depends, HTTPException, Request
 from pydantic import Field
 
-from siamese_surf.graph.collection import Collection, Latest
+from siamese_surf.files import PathLike
+from siamese_surf.graph.collection import Collection
 from siamese_surf.index import Index
 from siamese_surf.index.results import DuplicateGroup
 from siamese_surf.index.store import Record
+from siamese_surf.latest import Latest
 from siamese_surf.parallel import core_count
 from siamese_surf.reports.wording import image_name
 
@@ -46,7 +48,7 @@ def describe(record: Record) -> Json:
     }
 
 
-def readable(text: str | os.PathLike[str]) -> str:
+def readable(text: PathLike) -> str:
     """A file's name need not be valid text, and JSON must be."""
     return os.fspath(text).encode(errors="replace").decode()
 

@@ -54,8 +54,9 @@ def test_unrelated_blank_and_tiny_images_have_no_fit():
 
 def test_correction_restores_the_pixels():
     original = photo("chelsea")
-    restored = correct(prepare(original), prepare(warped(original, 117, 1.4, mirrored=True)[0]))
-    assert np.abs(restored.astype(int) - original)[3:-3, 3:-3].mean() < 3
+    part, restored = correct(prepare(original), prepare(warped(original[40:220, 60:300], 117, 1.4, mirrored=True)[0]))
+    assert np.abs(np.subtract(part.shape, (180, 240, 3))).max() < 12
+    assert np.abs(restored.astype(int) - part)[8:-8, 8:-8].mean() < 3
 
 
 def test_sift_serves_as_well(monkeypatch):

@@ -70,6 +70,6 @@ def test_an_unknown_method_lists_the_known(crops, capsys):
 
 
 def test_a_missing_extra_is_named(crops, monkeypatch, capsys):
-    monkeypatch.setattr("siamese_surf.cli.compare.find_spec", lambda name: None)
+    monkeypatch.setattr("siamese_surf.cli.options.find_spec", lambda name: None)
     assert main(["compare", str(crops)]) == 1
     assert "siamese-surf[comparison]" in capsys.readouterr().err

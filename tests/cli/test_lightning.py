@@ -1,4 +1,5 @@
 import json
+import signal
 
 import pytest
 import torch
@@ -17,6 +18,12 @@ from tests.data.sets import TINY, sign, write_signs
 class StopAfterOneEpoch(Callback):
     def on_train_epoch_end(self, trainer, _):
         trainer.should_stop = True
+
+
+class PressControlC(Callback):
+    def on_train_epoch_start(self, trainer, _):
+        if trainer.current_epoch:
+            raise KeyboardInterrupt
 
 
 @pytest.fixture
@@ -49,9 +56,8 @@ def test_a_run_from_fit_to_predict(command, tmp_path):
     assert command("validate")["val_map"] == pytest.approx(fitted["val_map"], abs=0.05)
     tested = command("test")
     assert {"test_map", "test_top1", "test_corrected_map", "test_corrected_share"} < set(tested)
-    assert command("test --data.split_seed 9")["test_map"] == pytest.approx(
-        tested["test_map"]
-    )  # The saved split holds.
+    # The saved split holds.
+    assert command("test --data.split_seed 9")["test_map"] == pytest.approx(tested["test_map"])
     assert len(read_images(folder / "split.csv")) == command("predict")["images"] == 24
 
 
@@ -64,6 +70,14 @@ def test_a_seed_repeats_a_run_even_across_a_resume(command, tmp_path):
     assert same_weights(folder, folder / "earlier-1")
     command("fit --seed_everything 1")
     assert not same_weights(folder, folder / "earlier-1")
+
+
+def test_an_interrupted_run_says_how_to_go_on(command, capsys):
+    handler = signal.getsignal(signal.SIGINT)
+    status = main(["fit", "-c", "folder", "-c", "tiny.yaml", f"--trainer.callbacks+={__name__}.PressControlC"])
+    signal.signal(signal.SIGINT, handler)  # Lightning leaves it ignored.
+    assert status == 130 and "--ckpt_path last" in capsys.readouterr().err
+    assert command("fit --ckpt_path last")["epochs"] == 2
 
 
 def test_a_run_that_gains_nothing_stops_early_and_still_saves_its_last_epoch(command, tmp_path):
@@ -94,6 +108,8 @@ def test_every_shipped_config_parses(config, capsys):
         ("fit --config flder", 1, "one of: folder, mnist"),
         ("fit", 1, "--data.root"),
         ("fit --data.root missing.csv", 1, "no such file 'gone.png'"),
+        ("fit set", 2, "--data.root"),
+        ("fit --data.root set --data.split_by class", 1, "splitting 2 classes by class leaves 0"),
         ("fit --data.root one", 1, "one class only"),
         ("fit --data.root set --data.val_share 15", 1, "from 0 to 1"),
         ("fit --data.root set --model.margin 3", 1, "at most 2"),
@@ -114,6 +130,6 @@ def test_bad_input_gets_one_line_before_any_training(command, tmp_path, capsys, 
         result = main([*line.split(), "--model.backbone", "digits"])
     except SystemExit as stop:
         result = stop.code
-    (message,) = capsys.readouterr().err.splitlines()
+    (message,) = (line for line in capsys.readouterr().err.splitlines() if not line.startswith("Images: "))
     assert (result, cause in message) == (status, True), message
     assert not list(tmp_path.glob("runs/**/*.ckpt"))

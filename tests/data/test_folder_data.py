@@ -25,7 +25,7 @@ def test_training_on_an_untidy_set_helps_on_images_it_never_saw(tmp_path, capsys
     assert model.trained_on == {fingerprint(path) for path, split in sides if split != "test"}
 
     quiet_trainer().test(model, other := FolderData(tmp_path, val_share=0, test_share=1))
-    assert len(other.task) == data.images.splits.count("test")
+    assert len(other.held_out) == data.images.splits.count("test")
 
 
 def test_without_labels_correction_finds_each_altered_copy(tmp_path):

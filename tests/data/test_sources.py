@@ -57,3 +57,16 @@ def test_a_faulty_table_is_refused(tmp_path, body, cause):
     (tmp_path / "set.csv").write_text("path,label,split\n" + body)
     with pytest.raises(SiameseSurfError, match=cause):
         read_images(tmp_path / "set.csv")
+
+
+@pytest.mark.parametrize(
+    ("folders", "labels"),
+    [("xyzw", ["Cat", "Cat", "Cat", "dog"]), (["Cat", "Cat", "cat", "x"], ["Cat", "Cat", "cat", "dog"])],
+)
+def test_spellings_of_a_label_are_one_class_unless_each_has_a_folder(tmp_path, folders, labels):
+    names = [f"{folder}/{number}.jpg" for number, folder in enumerate(folders)]
+    touch(tmp_path, *names)
+    lines = map(",".join, zip(["path", *names], ["label", "Cat", "Cat ", "cat", "dog"], strict=True))
+    (tmp_path / "set.csv").write_text("\n".join(lines))
+    found = {name: label for name, label, _ in rows(read_images(tmp_path / "set.csv"), tmp_path)}
+    assert found == dict(zip(names, labels, strict=True))

@@ -4,9 +4,9 @@ import pytest
 from siamese_surf.evaluation import figures
 from siamese_surf.evaluation.evaluator import Measurement
 from siamese_surf.evaluation.protocols import Protocol
-from siamese_surf.evaluation.report import save_picture
 from siamese_surf.evaluation.samples import Sample
 from siamese_surf.metrics import rank_by_scores
+from siamese_surf.outputs import save_figure
 
 
 def measurement(labels, first_results, **query):
@@ -48,5 +48,5 @@ def test_breakdowns_group_the_queries():
 def test_any_label_can_be_drawn(tmp_path):
     awkward = measurement([r"$\broken{$", "猫", "caf\udce9"], [0, 0, 1])
     for draw in (figures.confusion, figures.worst_queries):
-        save_picture(draw(awkward), tmp_path / "picture.png", [])
+        save_figure(draw(awkward), tmp_path / "picture.png")
         assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
-from siamese_surf.graph import neighbours
 from siamese_surf.graph.annealing import anneal, mean_edge_length
 from siamese_surf.graph.compact import Compactor, distances
 from siamese_surf.graph.edges import remove_row
 from siamese_surf.graph.hierarchy import ImageGraph
 from siamese_surf.graph.levels import nearest_neighbour_start
+from siamese_surf.index import neighbours
 from tests.graph.vectors import clusters
 
 
@@ -41,15 +41,6 @@ def test_compact_features_keep_distances():
     assert (codes.shape, codes.dtype) == ((200, 64), np.uint8)
     assert np.array_equal(distances(codes, rows, rows), cdist(codes, codes, "cityblock"))
     assert np.corrcoef(pdist(codes, "cityblock"), pdist(vectors))[0, 1] > 0.9
-
-
-@pytest.mark.parametrize(("exact_up_to", "recall"), [(10_000, 0.999), (100, 0.9)])
-def test_neighbours_agree_with_all_pairs(monkeypatch, exact_up_to, recall):
-    monkeypatch.setattr(neighbours, "EXACT_UP_TO", exact_up_to)
-    vectors = clusters(900, classes=30)[0]
-    truth = cdist(vectors, vectors).argsort(axis=1)[:, 1:6]
-    found = neighbours.nearest_neighbours(vectors, 5)
-    assert np.mean([np.isin(one, other) for one, other in zip(found, truth, strict=True)]) > recall
 
 
 @pytest.mark.parametrize("count", [1, 2, 4, 5, 15, 16, 17, 96, 1000])

@@ -1,10 +1,18 @@
+import os
+import shutil
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 
 from benchmarks import lures
+from siamese_surf.images import alterations, shrink
+from siamese_surf.index import Index, saved_links
 from siamese_surf.index.families import sort_links
-from siamese_surf.index.links import Join, Link
+from siamese_surf.index.links import Link, check_pairs
+from siamese_surf.index.seams import Join
+from tests.collection import drawing, save
 from tests.index.test_search import build, smooth
 from tests.scenes import corner_error, frame, photo, stripes, warped
 
@@ -87,3 +95,48 @@ def test_a_shared_crop_joins_no_two_pictures():
 
     family, _ = sort_links([crop(1, 2, 0.8), crop(1, 3, 0.9), crop(4, 1, 0.9), crop(4, 2, 0.85)])
     assert sorted(family) == [1, 3, 4]
+
+
+def with_dark_border(pixels):
+    return cv2.copyMakeBorder(pixels, 9, 9, 9, 9, cv2.BORDER_CONSTANT, value=(6, 6, 6))
+
+
+WORSE_COPIES = {
+    "stamped": (lambda pixels: alterations.stamp(pixels, 0.05, np.random.default_rng(1)), ("edited",)),
+    "grey": (lambda pixels: cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), ("recoloured",)),
+    "thumbnail": (lambda pixels: shrink(pixels, 150), ("smaller",)),
+    "sideways": (lambda pixels: np.ascontiguousarray(np.rot90(pixels)), ("turned",)),
+    "askew": (lambda pixels: alterations.turn(pixels, 30, 255), ("turned",)),
+}
+
+
+@pytest.mark.parametrize("kind", WORSE_COPIES)
+@pytest.mark.parametrize("framed", [np.asarray, with_dark_border, lambda pixels: lures.on_white(pixels, 0.8)])
+def test_the_original_is_the_best_copy(tmp_path, kind, framed):
+    alter, relations = WORSE_COPIES[kind]
+    original = framed(photo("china"))
+    os.utime(save(tmp_path / "images" / "original.png", original), (0, 0))
+    # The copy is the larger file, and comes first.
+    save(tmp_path / "images" / "copy.bmp", alter(original))
+    [group] = groups_of(tmp_path, {})
+    assert [(name, member.relations) for name, member in group.items()] == [("original", ()), ("copy", relations)]
+
+
+def test_a_second_search_checks_only_what_changed_and_finds_the_same(tmp_path, monkeypatch):
+    images = {f"{seed}": drawing(seed) for seed in range(20)} | {"0-mirrored": drawing(0)[:, ::-1]}
+    index, checked = build(tmp_path, images), []
+    monkeypatch.setattr(
+        saved_links, "check_pairs", lambda store, pairs: checked.append(pairs) or check_pairs(store, pairs)
+    )
+    first = [group.as_dict() for group in index.duplicates()]
+    assert [group.as_dict() for group in Index(index.folder).duplicates()] == first and len(checked) == 1
+
+    save(tmp_path / "images" / "7-cropped.png", drawing(7)[20:160, 30:220])
+    (tmp_path / "images" / "0-mirrored.png").unlink()
+    index.add(tmp_path / "images")
+    after = [group.as_dict() for group in index.duplicates()]
+    assert [[Path(path).stem for path in group["paths"]] for group in after] == [["7", "7-cropped"]]
+    changed = {image for image, path in index.store.paths().items() if path.stem in ("0", "7-cropped")}
+    assert all(changed.intersection(pair) for pair in checked[1])
+    shutil.rmtree(index.folder / "derived" / "links")
+    assert [group.as_dict() for group in index.duplicates()] == after

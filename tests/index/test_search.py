@@ -159,3 +159,12 @@ def test_packing_loses_little(detector):
     assert unpacked.scales == pytest.approx(features.scales, rel=0.001)
     assert np.cos(unpacked.angles - features.angles).min() > 0.9999
     assert np.linalg.norm(unpacked.descriptors - features.descriptors, axis=1).mean() < 0.1
+
+
+def test_a_pair_is_verified_in_either_order():
+    original = wallpaper(3)[:224, :224]
+    seen, matrix = warped(alterations.blur(original, 1.2), 25, 3, fill=90)
+    for found, query, truth in [(original, seen, matrix), (seen, original, np.linalg.inv(matrix))]:
+        result, alignment = match(found, query, QUICK_MODEL)
+        assert result.verified and corner_error(result.transform.matrix, truth, found) < 3
+        assert np.median(np.abs(result.transform.apply(alignment.found_points) - alignment.query_points)) < 3

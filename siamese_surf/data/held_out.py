@@ -12,8 +12,8 @@ Pixels = Callable[[int], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Task:
-    """Gallery images and queries take turns, so that the first part of a task is a smaller task."""
+class HeldOut:
+    """Gallery images and queries take turns, so that any first part of them can be measured."""
 
     gallery: Pixels
     labels: np.ndarray
@@ -31,7 +31,7 @@ class Task:
         return (self.queries if position % 2 else self.gallery)(position // 2)
 
     def arrange(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, Relevance]:
-        """The embeddings (N, D) of the task's first N images -> those of its queries, of its gallery, and relevance."""
+        """The embeddings (N, D) of the first N images -> those of its queries, of its gallery, and relevance."""
         queries, gallery = (vectors[1::2], vectors[:-1:2]) if self.queries else (vectors, vectors)
         labels = self.labels[: len(gallery)]
         if self.query_labels is None:
