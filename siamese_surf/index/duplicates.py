@@ -7,11 +7,11 @@ from itertools import count
 import numpy as np
 
 from siamese_surf.index.best_copy import best_copy, describe_copy
-from siamese_surf.index.families import LinksByImage, sort_links
+from siamese_surf.index.families import LinksByImage, sort_links, undenied_links
 from siamese_surf.index.inquiry import Lead
 from siamese_surf.index.links import Link
 from siamese_surf.index.results import Duplicate, DuplicateGroup, Match
-from siamese_surf.index.saved_links import find_links
+from siamese_surf.index.saved_links import check_index
 from siamese_surf.index.searcher import Searcher
 from siamese_surf.index.store import Store
 from siamese_surf.parallel import map_in_order
@@ -23,7 +23,7 @@ Reached = dict[int, tuple[np.ndarray, Link | None]]
 
 def find_duplicates(searcher: Searcher) -> list[DuplicateGroup]:
     """The largest group first."""
-    neighbours, contained = sort_links(find_links(searcher))
+    neighbours, contained = sort_links(undenied_links(check_index(searcher)))
     families, placed = [], set[int]()
     for start in sorted({*neighbours, *contained}):
         if start not in placed:

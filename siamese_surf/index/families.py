@@ -11,7 +11,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from siamese_surf.alignment.polygons import area, part_inside
-from siamese_surf.index.links import Link
+from siamese_surf.index.links import Finding, Link
 from siamese_surf.index.seams import Join
 
 # Below this, two images may share no more than a background or something pasted on both.
@@ -20,6 +20,29 @@ SEPARATE_OVERLAP = 0.1
 LARGE_PART = 0.7
 
 LinksByImage = dict[int, list[Link]]
+
+
+def undenied_links(findings: list[Finding]) -> list[Link]:
+    """A small or blurred copy may pass for either of two shots, and must not join them.
+
+    Images are joined by their strongest links first, and only where more pairs speak for that than against.
+    """
+    ballots: dict[int, dict[int, int]] = defaultdict(dict)
+    for finding in findings:
+        first, second = finding.ends
+        ballots[first][second] = ballots[second][first] = 1 if isinstance(finding, Link) else -1
+    joined, kept = DisjointSet(ballots), []
+
+    def support(fewer: int, more: int) -> int:
+        cast = (pair for image in joined.subset(fewer) for pair in ballots[image].items())
+        return sum(ballot for other, ballot in cast if joined.connected(other, more))
+
+    for link in sorted((link for link in findings if isinstance(link, Link)), key=lambda link: -link.score):
+        if joined.connected(*link.ends) or support(*sorted(link.ends, key=joined.subset_size)) > 0:
+            kept.append(link)
+            if link.share >= CHAINING_SHARE:
+                joined.merge(*link.ends)
+    return sorted(kept, key=lambda link: link.ends)
 
 
 def sort_links(links: list[Link]) -> tuple[LinksByImage, LinksByImage]:

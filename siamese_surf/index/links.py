@@ -28,6 +28,9 @@ NEARLY_ALL_SHARE = 0.85
 EXACT_ERROR = 0.015
 PARTIAL_SHARE = 0.67
 LOOSE_ERROR = 0.07
+DENYING_CONFIDENCE = 0.3
+DENYING_SHARE = 0.6
+MOVED_SHARE = 0.05
 WHOLE_COVER = 0.8
 # How much of the quadrilateral, or the upright box, around it an outline fills.
 CUT_OUT_FILL = 0.9
@@ -56,8 +59,18 @@ class Link:
         return as_pair(self.part, self.whole)
 
 
-def check_pairs(store: Store, pairs: Proposals) -> tuple[list[Link], set[int]]:
-    """The links among the pairs, and the images that left a pair in doubt because their files could not be read."""
+@dataclass(frozen=True, slots=True)
+class Denial:
+    """Two shots of one scene: most of them aligns, and parts have moved."""
+
+    ends: Pair
+
+
+Finding = Link | Denial
+
+
+def check_pairs(store: Store, pairs: Proposals) -> tuple[list[Finding], set[int]]:
+    """What the pairs show, and the images that left a pair in doubt because their files could not be read."""
     partners: dict[int, list[int]] = defaultdict(list)
     for first, second in sorted(pairs):
         partners[first].append(second)
@@ -70,16 +83,16 @@ def check_pairs(store: Store, pairs: Proposals) -> tuple[list[Link], set[int]]:
             unread.add(lead.record.id)
         return query_view(picture or lead.picture, lead.detector)
 
-    def links_of(image_id: int) -> list[Link | None]:
+    def check_partners(image_id: int) -> list[Finding | None]:
         leads = [Lead(record, store.detector) for record in store.records([image_id, *partners[image_id]])]
         others = leads[1:] if leads and leads[0].record.id == image_id else []
-        return [_link(leads[0], other, pairs[image_id, other.record.id], closer_view) for other in others]
+        return [_check(leads[0], other, pairs[image_id, other.record.id], closer_view) for other in others]
 
-    checked = track(map_in_order(links_of, partners), "Checking", len(partners))
-    return [link for links in checked for link in links if link], unread
+    checked = track(map_in_order(check_partners, partners), "Checking", len(partners))
+    return [finding for findings in checked for finding in findings if finding], unread
 
 
-def _link(first: Lead, second: Lead, are_twins: bool, closer_view: Callable[[Lead], View]) -> Link | None:
+def _check(first: Lead, second: Lead, are_twins: bool, closer_view: Callable[[Lead], View]) -> Finding | None:
     """The picture that is not askew, or else the larger, is taken as the original."""
     query, found = sorted((first, second), key=lambda lead: (not is_askew(lead.view), math.prod(lead.record.size)))
     evidence = examine(found.view, query.view)
@@ -89,12 +102,18 @@ def _link(first: Lead, second: Lead, are_twins: bool, closer_view: Callable[[Lea
         if swapped and _is_beyond_doubt(swapped):
             evidence, found, query = swapped, query, found
     if evidence and not _is_beyond_doubt(evidence):
+        was_unlikely = evidence.confidence < DENYING_CONFIDENCE
         evidence = examine(found.view, closer_view(query))
+        if was_unlikely and evidence and _shows_movement(evidence):
+            return Denial(as_pair(first.record.id, second.record.id))
     if are_twins and not (evidence and evidence.shows_shared_content):
         evidence = examine_frame(found.view, query.view, own_frame(query.view))
-    if not (evidence and evidence.overlay and _is_beyond_doubt(evidence)):
-        return None
+    return _link(found, query, evidence) if evidence and _is_beyond_doubt(evidence) else None
+
+
+def _link(found: Lead, query: Lead, evidence: Evidence) -> Link | None:
     overlay, matrix = evidence.overlay, evidence.matrix
+    assert overlay  # Confidence comes from one.
     if overlay.found_cover > overlay.query_cover:
         part, whole, region = found, query, project(matrix, overlay.overlap)
     else:
@@ -114,6 +133,12 @@ def _is_beyond_doubt(evidence: Evidence) -> bool:
     is_loose = evidence.agreement and evidence.agreement.best_error > LOOSE_ERROR and evidence.share < PARTIAL_SHARE
     is_same_throughout = evidence.confidence == 1
     return is_same_throughout or (evidence.confidence >= MIN_CONFIDENCE and not is_loose)
+
+
+def _shows_movement(evidence: Evidence) -> bool:
+    has_moved = evidence.agreement is not None and evidence.agreement.muddled > MOVED_SHARE
+    is_aligned = evidence.is_distinctive and evidence.share > DENYING_SHARE
+    return is_aligned and has_moved and evidence.confidence < DENYING_CONFIDENCE
 
 
 def _is_nearly_the_same(evidence: Evidence) -> bool:

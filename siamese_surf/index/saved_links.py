@@ -1,4 +1,4 @@
-"""The links of an index, kept so that the next search for duplicates looks only at what has changed."""
+"""What the pairs of an index have shown, kept so that the next search for duplicates looks only at what has changed."""
 
 import json
 from contextlib import suppress
@@ -11,8 +11,8 @@ import numpy as np
 
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.index.derived import open_derived, save_derived
-from siamese_surf.index.links import Link, check_pairs
-from siamese_surf.index.proposals import propose_pairs
+from siamese_surf.index.links import Denial, Finding, Link, check_pairs
+from siamese_surf.index.proposals import as_pair, propose_pairs
 from siamese_surf.index.seams import Join
 from siamese_surf.index.searcher import Searcher
 from siamese_surf.index.store import Store
@@ -24,19 +24,19 @@ MAX_CHANGED_SHARE = 0.25
 
 @dataclass(frozen=True)
 class _Saved:
-    links: list[Link] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     settled: list[int] = field(default_factory=list)
     """The images whose pairs have all been checked."""
     changes: int = 0
     """How many have voted since all did."""
 
 
-def find_links(searcher: Searcher) -> list[Link]:
+def check_index(searcher: Searcher) -> list[Finding]:
     ids, saved = set(searcher.vectors.ids.tolist()), _load(searcher.store)
     # An image that has gone may have been all that joined two others.
-    bereft = {end for link in saved.links if not ids.issuperset(link.ends) for end in link.ends}
+    bereft = {end for finding in saved.findings if not ids.issuperset(finding.ends) for end in finding.ends}
     unsettled = ids - (set(saved.settled) - bereft)
-    kept = {link.ends: link for link in saved.links if ids.issuperset(link.ends)}
+    kept = {finding.ends: finding for finding in saved.findings if ids.issuperset(finding.ends)}
     if not unsettled:
         return list(kept.values())
     changes = saved.changes + len(unsettled)
@@ -44,10 +44,10 @@ def find_links(searcher: Searcher) -> list[Link]:
         unsettled, kept, changes = ids, {}, 0
     pairs = {pair: twins for pair, twins in propose_pairs(searcher, sorted(unsettled)).items() if pair not in kept}
     found, unread = check_pairs(searcher.store, pairs)
-    links = sorted([*kept.values(), *found], key=lambda link: link.ends)
+    findings = sorted([*kept.values(), *found], key=lambda finding: finding.ends)
     with suppress(OSError, SiameseSurfError):  # A read-only or full disk costs only time.
-        _save(searcher.store, _Saved(links, sorted(ids - unread), changes))
-    return links
+        _save(searcher.store, _Saved(findings, sorted(ids - unread), changes))
+    return findings
 
 
 def _meta() -> dict[str, Any]:
@@ -67,9 +67,12 @@ def _load(store: Store) -> _Saved:
     if found and found[1] == _meta():
         with suppress(OSError):  # Another process may just have replaced the file.
             saved = json.loads(found[0].read_bytes())
-            return _Saved(**saved | {"links": [_link(**link) for link in saved["links"]]})
+            return _Saved(**saved | {"findings": list(map(_finding, saved["findings"]))})
     return _Saved()
 
 
-def _link(join: str, matrix: list[list[float]], region: list[list[float]], **others: Any) -> Link:
-    return Link(join=Join(join), matrix=np.array(matrix), region=np.array(region), **others)
+def _finding(saved: dict[str, Any]) -> Finding:
+    if "ends" in saved:
+        return Denial(as_pair(*saved["ends"]))
+    saved.update(join=Join(saved["join"]), matrix=np.array(saved["matrix"]), region=np.array(saved["region"]))
+    return Link(**saved)

@@ -9,8 +9,8 @@ import pytest
 from benchmarks import lures
 from siamese_surf.images import alterations, shrink
 from siamese_surf.index import Index, saved_links
-from siamese_surf.index.families import sort_links
-from siamese_surf.index.links import Link, check_pairs
+from siamese_surf.index.families import sort_links, undenied_links
+from siamese_surf.index.links import Denial, Link, check_pairs
 from siamese_surf.index.seams import Join
 from tests.collection import drawing, save
 from tests.index.test_search import build, smooth
@@ -140,3 +140,20 @@ def test_a_second_search_checks_only_what_changed_and_finds_the_same(tmp_path, m
     assert all(changed.intersection(pair) for pair in checked[1])
     shutil.rmtree(index.folder / "derived" / "links")
     assert [group.as_dict() for group in index.duplicates()] == after
+
+
+def test_a_blurred_copy_that_passes_for_both_does_not_join_two_shots():
+    def whole(first, second, score):
+        return Link(first, second, first, Join.WHOLE, np.eye(3), frame(np.empty((50, 50))), score, 1.0, 30)
+
+    links = [whole(3, 1, 0.9), whole(3, 2, 0.8), whole(4, 2, 0.95)]
+    assert [link.ends for link in undenied_links(links)] == [(1, 3), (2, 3), (2, 4)]
+    assert [link.ends for link in undenied_links([*links, Denial((1, 2))])] == [(1, 3), (2, 4)]
+
+
+def test_two_shots_deny_each_other(tmp_path):
+    second = photo("china").copy()
+    second[60:200, 60:200] = photo("china")[60:200, 66:206]
+    index = build(tmp_path, {"first": photo("china"), "second": second})
+    for _ in ("checked", "saved"):
+        assert saved_links.check_index(index.searcher) == [Denial((1, 2))]
