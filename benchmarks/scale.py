@@ -103,10 +103,12 @@ def rebuild(size: int) -> Figures:
 
 
 def duplicates(size: int) -> Figures:
-    usage = _run("duplicates", "--index", _index(size), "--json")
+    shutil.rmtree(_index(size) / "derived" / "links", ignore_errors=True)
+    usage, again = (_run("duplicates", "--index", _index(size), "--json") for _ in range(2))
     groups = [json.loads(line)["paths"] for line in _output().read_text().splitlines()]
     return {
-        "CPU s": usage.cpu_seconds,
+        "seconds": usage.seconds,
+        "seconds again": again.seconds,
         "peak MB": usage.peak_megabytes,
         "groups": len(groups),
         "groups with filler": sum(any("filler" in Path(path).name for path in paths) for paths in groups),
