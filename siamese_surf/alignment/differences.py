@@ -24,6 +24,7 @@ GREY_CHROMA = 1.0
 RECOLOURED = 12
 FITTING_ROUNDS = 3
 SAME_OUTLINE = 0.92
+NO_SEAM = 0.5
 MIN_EDITED_SHARE = 0.002
 
 
@@ -58,7 +59,7 @@ def find_differences(reference: View, copy: View, matrix: np.ndarray) -> Differe
     content = shrink(_content(reference, copy, matrix).pixels, int(side))[..., 0] > WHITE / 2
     shared = cv2.erode((content & in_content).view(np.uint8), RIM, borderValue=(0,)) > 0
     if not shared.any():
-        return Differences(1.0, 0.0, 0.5, False)
+        return Differences(float((content & ~in_content).sum() / max(content.sum(), 1)), 0.0, NO_SEAM, False)
     greys = is_grey(reference.picture), is_grey(copy.picture)
     own, theirs = (cv2.cvtColor(each, cv2.COLOR_RGB2GRAY)[..., None] for each in colours) if any(greys) else colours
     differs = _differs(own, theirs, shared)
@@ -68,7 +69,7 @@ def find_differences(reference: View, copy: View, matrix: np.ndarray) -> Differe
     edits = cv2.morphologyEx((differs & shared).view(np.uint8), cv2.MORPH_OPEN, SPECK)
     missing, edited = (float(part.sum() / content.sum()) for part in (content & ~shown, edits))
     if edited < MIN_EDITED_SHARE:
-        return Differences(missing, 0.0, 0.5, bool(recoloured))
+        return Differences(missing, 0.0, NO_SEAM, bool(recoloured))
     return Differences(missing, edited, _seam(colours[0], colours[1], edits, shared), bool(recoloured))
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from siamese_surf.alignment.differences import find_differences, is_grey
-from siamese_surf.alignment.polygons import part_inside
-from siamese_surf.alignment.transform import Transform
+from siamese_surf.alignment.polygons import part_inside, upright_fill
+from siamese_surf.alignment.transform import Transform, corners, project
 from siamese_surf.index.inquiry import Lead
-from siamese_surf.index.links import is_askew
+from siamese_surf.index.links import UPRIGHT_FILL, is_askew
 
 MIN_TURN_DEGREES = 1.0
 SMALLER_SCALE = 0.97
@@ -29,7 +29,10 @@ def best_copy(copies: list[tuple[Lead, np.ndarray]]) -> Lead:
 
 def describe_copy(best: Lead, copy: Lead, matrix: np.ndarray) -> tuple[Transform, tuple[str, ...]]:
     """The map from the best copy to this one, and their relations."""
-    transform, differences = _transform(best, copy, matrix), find_differences(best.view, copy.view, matrix)
+    transform = _transform(best, copy, matrix)
+    if copy is best:
+        return transform, ()
+    differences = find_differences(best.view, copy.view, matrix)
     relations = {
         "turned": abs(transform.rotation) >= MIN_TURN_DEGREES,
         "mirrored": transform.mirrored,
@@ -49,14 +52,16 @@ def _leads(first: Lead, second: Lead, matrix: np.ndarray) -> Iterator[float]:
     shown = theirs.missing - ours.missing
     yield _beyond(shown + stamped * max(ours.edited, theirs.edited), MUCH_LOST_SHARE)
     yield stamped
-    yield is_askew(second.view) - is_askew(first.view)
+    # Dark corners can make a picture seem askew, so that counts only if one of the two must be.
+    is_oblique = upright_fill(project(matrix, corners(first.record.size))) < UPRIGHT_FILL
+    yield is_oblique * (is_askew(second.view) - is_askew(first.view))
     yield _beyond(shown, CROPPED_SHARE)
     yield is_grey(second.picture) - is_grey(first.picture)
     transform = _transform(first, second, matrix)
     yield _beyond(-math.log(transform.scale), -math.log(SMALLER_SCALE))
     yield theirs.seam - ours.seam
     canvas_growth = math.prod(second.record.size) / math.prod(first.record.size) / transform.scale**2
-    if abs((transform.rotation + 45) % 90 - 45) >= MIN_TURN_DEGREES:
+    if is_oblique:
         yield _beyond(canvas_growth - 1, CROPPED_SHARE)  # Turning on a plain ground leaves no edge, but needs room.
     if abs(canvas_growth - 1) > CROPPED_SHARE:
         yield second.view.content.has_margins - first.view.content.has_margins

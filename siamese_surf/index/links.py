@@ -10,7 +10,7 @@ import numpy as np
 from siamese_surf.alignment.evidence import Evidence, examine, examine_frame
 from siamese_surf.alignment.frames import own_frame
 from siamese_surf.alignment.overlay import QUADRILATERAL_FILL
-from siamese_surf.alignment.polygons import area, as_quadrilateral
+from siamese_surf.alignment.polygons import as_quadrilateral, upright_fill
 from siamese_surf.alignment.transform import project
 from siamese_surf.alignment.view import View
 from siamese_surf.index.inquiry import Lead
@@ -155,5 +155,4 @@ def _is_cut_out(view: View) -> bool:
 def is_askew(view: View) -> bool:
     """The picture lies turned or tilted within plain margins."""
     outline = view.content.outline
-    fill = area(outline) / float(np.ptp(outline, axis=0).prod())
-    return fill < UPRIGHT_FILL and as_quadrilateral(outline, QUADRILATERAL_FILL) is not None
+    return upright_fill(outline) < UPRIGHT_FILL and as_quadrilateral(outline, QUADRILATERAL_FILL) is not None

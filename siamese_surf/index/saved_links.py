@@ -3,13 +3,14 @@
 import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from siamese_surf.alignment.verdict import WEIGHTS_FILE
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.files import file_checksum
 from siamese_surf.index.derived import open_derived, save_derived
 from siamese_surf.index.links import Denial, Finding, Link, check_pairs
 from siamese_surf.index.proposals import as_pair, propose_pairs
@@ -18,6 +19,8 @@ from siamese_surf.index.searcher import Searcher
 from siamese_surf.index.store import Store
 
 FILE = "links.json"
+# Raise this when pairs are proposed or judged otherwise, so that they are checked again.
+VERSION = 1
 # Only the changed images vote. Once they add up to this share, all vote again.
 MAX_CHANGED_SHARE = 0.25
 
@@ -51,8 +54,7 @@ def check_index(searcher: Searcher) -> list[Finding]:
 
 
 def _meta() -> dict[str, Any]:
-    """Another release may judge a pair otherwise."""
-    return {"release": version("siamese-surf")}
+    return {"version": VERSION, "verdict": file_checksum(WEIGHTS_FILE)}
 
 
 def _save(store: Store, saved: _Saved) -> None:

@@ -9,7 +9,9 @@ import pytest
 from benchmarks import lures
 from siamese_surf.images import alterations, shrink
 from siamese_surf.index import Index, saved_links
+from siamese_surf.index.best_copy import best_copy, describe_copy
 from siamese_surf.index.families import sort_links, undenied_links
+from siamese_surf.index.inquiry import Lead
 from siamese_surf.index.links import Denial, Link, check_pairs
 from siamese_surf.index.seams import Join
 from tests.collection import drawing, save
@@ -40,10 +42,10 @@ def test_members_are_described_against_the_best_copy(tmp_path):
     assert corner_error(group["turned"].match.transform.matrix @ np.diag([1.01, 1.01, 1]), matrix, original) < 2
 
 
-@pytest.mark.parametrize("on_white", [False, True])
-def test_a_collage_does_not_chain_its_pictures(tmp_path, on_white):
+@pytest.mark.parametrize("is_on_white", [False, True])
+def test_a_collage_does_not_chain_its_pictures(tmp_path, is_on_white):
     first, second = (cv2.resize(photo(name), (400, 300)) for name in ("china", "coffee"))
-    if on_white:
+    if is_on_white:
         first, second = lures.on_white(first, 0.7), lures.on_white(second, 0.7)
     collage = np.hstack([first, second])
     images = {"a": first, "a2": first[::-1, ::-1], "b": second, "b2": second[:, ::-1], "collage": collage}
@@ -101,6 +103,16 @@ def with_dark_border(pixels):
     return cv2.copyMakeBorder(pixels, 9, 9, 9, 9, cv2.BORDER_CONSTANT, value=(6, 6, 6))
 
 
+def on_white(pixels):
+    return lures.on_white(pixels, 0.8)
+
+
+def with_dark_corners(pixels):
+    height, width = pixels.shape[:2]
+    lit = np.array([[30, 0], [width, 8], [width - 25, height], [0, height - 6]])
+    return pixels * cv2.fillConvexPoly(np.zeros_like(pixels), lit, (1, 1, 1))
+
+
 WORSE_COPIES = {
     "stamped": (lambda pixels: alterations.stamp(pixels, 0.05, np.random.default_rng(1)), ("edited",)),
     "grey": (lambda pixels: cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), ("recoloured",)),
@@ -111,7 +123,7 @@ WORSE_COPIES = {
 
 
 @pytest.mark.parametrize("kind", WORSE_COPIES)
-@pytest.mark.parametrize("framed", [np.asarray, with_dark_border, lambda pixels: lures.on_white(pixels, 0.8)])
+@pytest.mark.parametrize("framed", [np.asarray, with_dark_border, with_dark_corners, on_white])
 def test_the_original_is_the_best_copy(tmp_path, kind, framed):
     alter, relations = WORSE_COPIES[kind]
     original = framed(photo("china"))
@@ -157,3 +169,10 @@ def test_two_shots_deny_each_other(tmp_path):
     index = build(tmp_path, {"first": photo("china"), "second": second})
     for _ in ("checked", "saved"):
         assert saved_links.check_index(index.searcher) == [Denial((1, 2))]
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3000, 2), (2, 3000), (900, 40), (24, 24)])
+def test_images_of_any_shape_can_be_ranked_as_copies(size):
+    first, second = (Lead.unindexed(cv2.resize(drawing(0), size), "surf") for _ in range(2))
+    assert best_copy([(first, np.eye(3)), (second, np.eye(3))]) is first
+    assert describe_copy(first, second, np.eye(3))[1] == ()
