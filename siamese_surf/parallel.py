@@ -31,12 +31,15 @@ def map_in_order(
 
     Within one of its own workers it is plain `map`, since the cores are taken.
     """
-    if getattr(_this_thread, "is_worker", False) or (isinstance(items, Sized) and len(items) < 2):
+    if getattr(_this_thread, "is_worker", False):
         yield from map(function, items)
         return
     workers = workers or core_count()
     pending: deque[Future[Result]] = deque()
     with libraries_on_one_thread():
+        if isinstance(items, Sized) and len(items) < 2:
+            yield from map(function, items)
+            return
         pool = ThreadPoolExecutor(workers, initializer=_start_worker)
         try:
             for item in items:

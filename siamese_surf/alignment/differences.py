@@ -42,7 +42,6 @@ class Differences:
 
 
 def is_grey(picture: Picture) -> bool:
-    """Or of one tint."""
     return bool(cv2.meanStdDev(cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2YCrCb))[1][1:].max() < GREY_CHROMA)
 
 

@@ -14,6 +14,7 @@ from glob import glob
 from importlib import import_module
 
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.locations import user_path
 from siamese_surf.progress import warn
 
 PROGRAM = "siamese-surf"
@@ -66,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def expand_wildcards(words: list[str]) -> list[str]:
     """The shells of Windows leave that to the program. Brackets are ordinary in its names."""
-    patterns = {word: word.replace("[", "[[]") for word in words if "*" in word or "?" in word}
+    patterns = {word: str(user_path(word)).replace("[", "[[]") for word in words if "*" in word or "?" in word}
     return [name for word in words for name in (word in patterns and sorted(glob(patterns[word]))) or [word]]  # noqa: PTH207
 
 

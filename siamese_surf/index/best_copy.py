@@ -13,6 +13,7 @@ from siamese_surf.index.links import UPRIGHT_FILL, is_askew
 
 MIN_TURN_DEGREES = 1.0
 SMALLER_SCALE = 0.97
+MUCH_LARGER_SCALE = 2.2
 CROPPED_SHARE = 0.02
 MUCH_LOST_SHARE = 0.15
 CLEAR_SEAM = 0.53
@@ -38,6 +39,8 @@ def describe_copy(best: Lead, copy: Lead, matrix: np.ndarray) -> tuple[Transform
         "mirrored": transform.mirrored,
         "cropped": differences.missing > CROPPED_SHARE,
         "smaller": transform.scale < SMALLER_SCALE,
+        "larger": transform.scale > 1 / SMALLER_SCALE,
+        "fuller": find_differences(copy.view, best.view, np.linalg.inv(matrix)).missing > CROPPED_SHARE,
         "recoloured": differences.recoloured,
         "edited": differences.edited > 0,
     }
@@ -51,13 +54,14 @@ def _leads(first: Lead, second: Lead, matrix: np.ndarray) -> Iterator[float]:
     stamped = np.sign(_beyond(theirs.seam - ours.seam, 2 * CLEAR_SEAM - 1))
     shown = theirs.missing - ours.missing
     yield _beyond(shown + stamped * max(ours.edited, theirs.edited), MUCH_LOST_SHARE)
+    transform = _transform(first, second, matrix)
+    yield _beyond(-math.log(transform.scale), math.log(MUCH_LARGER_SCALE))
     yield stamped
     # Dark corners can make a picture seem askew, so that counts only if one of the two must be.
     is_oblique = upright_fill(project(matrix, corners(first.record.size))) < UPRIGHT_FILL
     yield is_oblique * (is_askew(second.view) - is_askew(first.view))
     yield _beyond(shown, CROPPED_SHARE)
     yield is_grey(second.picture) - is_grey(first.picture)
-    transform = _transform(first, second, matrix)
     yield _beyond(-math.log(transform.scale), -math.log(SMALLER_SCALE))
     yield theirs.seam - ours.seam
     canvas_growth = math.prod(second.record.size) / math.prod(first.record.size) / transform.scale**2

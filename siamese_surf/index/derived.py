@@ -57,6 +57,14 @@ def open_derived(store: Store, name: str) -> tuple[Path, dict[str, Any]] | None:
     return None
 
 
+def disown_later_derived(store: Store) -> None:
+    """Before a write. A store restored from a backup gives out old ids again, and soon reaches old revisions too."""
+    for manifest in (store.folder / DERIVED_FOLDER).glob(f"*/{MANIFEST_FILE}"):
+        with suppress(ValueError, KeyError, TypeError):
+            if json.loads(_read_manifest(manifest.parent)["facts"])["revision"] > store.revision:
+                (_folder(store, manifest.parent.name) / MANIFEST_FILE).unlink()
+
+
 def _folder(store: Store, name: str) -> Path:
     folder = store.folder / DERIVED_FOLDER / Path(name).stem
     if folder.resolve() != folder:  # Saving clears this folder, so it must be the index's own.
@@ -90,7 +98,7 @@ def _verified(store: Store, folder: Path, manifest: dict[str, Any]) -> tuple[Pat
         if (
             zlib.crc32(manifest["facts"].encode()) == manifest["facts_checksum"]
             and facts["uid"] == store.uid
-            and facts["revision"] <= store.revision  # A store restored from a backup gives out old ids again.
+            and facts["revision"] <= store.revision
             and (untouched or file_checksum(path) == manifest["checksum"])
         ):
             return path, facts["meta"]

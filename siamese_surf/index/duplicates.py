@@ -79,4 +79,6 @@ def _duplicate(best: Lead, member: Lead, matrix: np.ndarray, link: Link | None, 
     transform, relations = describe_copy(best, member, matrix)
     record, score, inliers = member.record, link.score if link else 1.0, link.inliers if link else 0
     match = Match(record.id, record.path, record.page, record.size, score, True, inliers, transform)
-    return Duplicate(match, (*relations, "embedded") if is_container else relations)
+    if is_container:
+        relations = (*(name for name in relations if name != "fuller"), "embedded")
+    return Duplicate(match, relations)

@@ -4,6 +4,7 @@ Whole copies and crops of a picture form a family through any number of links. A
 part, or merely contains it, is attached to one family and links nothing further: a collage joins no groups.
 """
 
+import math
 from collections import defaultdict
 from itertools import combinations
 
@@ -26,18 +27,22 @@ def undenied_links(findings: list[Finding]) -> list[Link]:
     """A small or blurred copy may pass for either of two shots, and must not join them.
 
     Images are joined by their strongest links first, and only where more pairs speak for that than against.
+    A denial between two originals is a veto.
     """
-    ballots: dict[int, dict[int, int]] = defaultdict(dict)
+    links = [link for link in findings if isinstance(link, Link)]
+    altered = {link.altered for link in links}
+    ballots: dict[int, dict[int, float]] = defaultdict(dict)
     for finding in findings:
         first, second = finding.ends
-        ballots[first][second] = ballots[second][first] = 1 if isinstance(finding, Link) else -1
+        against = -math.inf if altered.isdisjoint(finding.ends) else -1
+        ballots[first][second] = ballots[second][first] = 1 if isinstance(finding, Link) else against
     joined, kept = DisjointSet(ballots), []
 
-    def support(fewer: int, more: int) -> int:
+    def support(fewer: int, more: int) -> float:
         cast = (pair for image in joined.subset(fewer) for pair in ballots[image].items())
         return sum(ballot for other, ballot in cast if joined.connected(other, more))
 
-    for link in sorted((link for link in findings if isinstance(link, Link)), key=lambda link: -link.score):
+    for link in sorted(links, key=lambda link: -link.score):
         if joined.connected(*link.ends) or support(*sorted(link.ends, key=joined.subset_size)) > 0:
             kept.append(link)
             if link.share >= CHAINING_SHARE:

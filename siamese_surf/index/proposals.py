@@ -23,13 +23,12 @@ TWIN_SIMILARITY = 0.93
 ROWS_PER_PRODUCT = 4096
 
 
-def propose_pairs(searcher: Searcher, ids: list[int]) -> Proposals:
-    """Those that hold at least one of these images."""
+def propose_pairs(searcher: Searcher) -> Proposals:
+    ids = searcher.vectors.ids.tolist()
     batches = [ids[start : start + IMAGES_PER_VOTE] for start in range(0, len(ids), IMAGES_PER_VOTE)]
     voted = (pairs for batch in map_in_order(lambda batch: _voted_for(searcher, batch), batches) for pairs in batch)
     proposals = {pair: False for pairs in track(voted, "Matching", len(ids)) for pair in pairs}
-    wanted = set(ids)
-    return proposals | {pair: True for pair in _twins(searcher.vectors) if wanted.intersection(pair)}
+    return proposals | dict.fromkeys(_twins(searcher.vectors), True)
 
 
 def _voted_for(searcher: Searcher, ids: list[int]) -> list[list[Pair]]:

@@ -39,7 +39,7 @@ class Duplicate:
     match: Match
     """Its transform goes from the group's best copy to this one."""
     relations: tuple[str, ...]
-    """How it differs from the best copy: any of turned, mirrored, cropped, smaller, recoloured, edited, embedded."""
+    """How it differs from the best copy, such as turned, cropped or edited; docs/searching.md lists them."""
 
 
 @dataclass(frozen=True)

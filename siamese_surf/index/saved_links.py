@@ -1,4 +1,4 @@
-"""What the pairs of an index have shown, kept so that the next search for duplicates looks only at what has changed."""
+"""What the pairs of an index have shown, kept so that no pair is checked twice."""
 
 import json
 from contextlib import suppress
@@ -13,43 +13,42 @@ from siamese_surf.errors import SiameseSurfError
 from siamese_surf.files import file_checksum
 from siamese_surf.index.derived import open_derived, save_derived
 from siamese_surf.index.links import Denial, Finding, Link, check_pairs
-from siamese_surf.index.proposals import as_pair, propose_pairs
+from siamese_surf.index.proposals import Pair, Proposals, as_pair, propose_pairs
 from siamese_surf.index.seams import Join
 from siamese_surf.index.searcher import Searcher
 from siamese_surf.index.store import Store
 
 FILE = "links.json"
 # Raise this when pairs are proposed or judged otherwise, so that they are checked again.
-VERSION = 1
-# Only the changed images vote. Once they add up to this share, all vote again.
-MAX_CHANGED_SHARE = 0.25
+VERSION = 2
 
 
 @dataclass(frozen=True)
 class _Saved:
+    ids: list[int] = field(default_factory=list)
+    pairs: Proposals = field(default_factory=dict)
+    """Those proposed among exactly these ids."""
+    unread: set[int] = field(default_factory=set)
+    """Their pairs were judged without their files, and get another look."""
     findings: list[Finding] = field(default_factory=list)
-    settled: list[int] = field(default_factory=list)
-    """The images whose pairs have all been checked."""
-    changes: int = 0
-    """How many have voted since all did."""
 
 
 def check_index(searcher: Searcher) -> list[Finding]:
-    ids, saved = set(searcher.vectors.ids.tolist()), _load(searcher.store)
-    # An image that has gone may have been all that joined two others.
-    bereft = {end for finding in saved.findings if not ids.issuperset(finding.ends) for end in finding.ends}
-    unsettled = ids - (set(saved.settled) - bereft)
-    kept = {finding.ends: finding for finding in saved.findings if ids.issuperset(finding.ends)}
-    if not unsettled:
-        return list(kept.values())
-    changes = saved.changes + len(unsettled)
-    if changes > MAX_CHANGED_SHARE * len(ids):
-        unsettled, kept, changes = ids, {}, 0
-    pairs = {pair: twins for pair, twins in propose_pairs(searcher, sorted(unsettled)).items() if pair not in kept}
-    found, unread = check_pairs(searcher.store, pairs)
-    findings = sorted([*kept.values(), *found], key=lambda finding: finding.ends)
+    """The same as without anything saved. Votes are one-sided, so after any change every image votes again."""
+    ids, saved = searcher.vectors.ids.tolist(), _load(searcher.store)
+    pairs = saved.pairs if ids == saved.ids else propose_pairs(searcher)
+
+    def is_settled(pair: Pair) -> bool:
+        return pair in pairs and saved.pairs.get(pair) == pairs[pair] and saved.unread.isdisjoint(pair)
+
+    unsettled = {pair: twins for pair, twins in pairs.items() if not is_settled(pair)}
+    if ids == saved.ids and not unsettled:
+        return saved.findings
+    found, unread = check_pairs(searcher.store, unsettled)
+    kept = [finding for finding in saved.findings if is_settled(finding.ends)]
+    findings = sorted(kept + found, key=lambda finding: finding.ends)
     with suppress(OSError, SiameseSurfError):  # A read-only or full disk costs only time.
-        _save(searcher.store, _Saved(findings, sorted(ids - unread), changes))
+        _save(searcher.store, _Saved(ids, pairs, unread, findings))
     return findings
 
 
@@ -58,8 +57,10 @@ def _meta() -> dict[str, Any]:
 
 
 def _save(store: Store, saved: _Saved) -> None:
+    columns = [saved.ids, list(saved.pairs.items()), list(saved.unread), list(map(asdict, saved.findings))]
+
     def write(path: Path) -> None:
-        path.write_text(json.dumps(asdict(saved), default=np.ndarray.tolist), encoding="ascii")
+        path.write_text(json.dumps(columns, default=np.ndarray.tolist), encoding="ascii")
 
     save_derived(store, FILE, write, _meta())
 
@@ -68,8 +69,9 @@ def _load(store: Store) -> _Saved:
     found = open_derived(store, FILE)
     if found and found[1] == _meta():
         with suppress(OSError):  # Another process may just have replaced the file.
-            saved = json.loads(found[0].read_bytes())
-            return _Saved(**saved | {"findings": list(map(_finding, saved["findings"]))})
+            ids, pairs, unread, findings = json.loads(found[0].read_bytes())
+            proposals = {as_pair(*pair): twins for pair, twins in pairs}
+            return _Saved(ids, proposals, set(unread), list(map(_finding, findings)))
     return _Saved()
 
 

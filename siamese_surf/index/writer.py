@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from siamese_surf.index.contents import FileContents
+from siamese_surf.index.derived import disown_later_derived
 from siamese_surf.index.relocation import Relocation
 from siamese_surf.index.scope import any_below
 from siamese_surf.index.store import KnownFile, Store
@@ -21,6 +22,7 @@ class Writer:
     def __init__(self, store: Store) -> None:
         self._store = store
         store.database.rows("PRAGMA foreign_keys = ON")
+        disown_later_derived(store)
         store.relocation = Relocation(store.database, store.folder)
         if store.relocation.index_moved:
             self._settle_in()

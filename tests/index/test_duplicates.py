@@ -1,6 +1,5 @@
 import os
 import shutil
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -26,7 +25,7 @@ def groups_of(folder, images):
 
 def test_members_are_described_against_the_best_copy(tmp_path):
     original = photo("china")
-    turned, matrix = warped(original, 40, 1.1)
+    turned, matrix = warped(original, 40, 1.01)
     copies = {
         "turned": turned,
         "mirrored": original[:, ::-1],
@@ -134,24 +133,60 @@ def test_the_original_is_the_best_copy(tmp_path, kind, framed):
     assert [(name, member.relations) for name, member in group.items()] == [("original", ()), ("copy", relations)]
 
 
-def test_a_second_search_checks_only_what_changed_and_finds_the_same(tmp_path, monkeypatch):
-    images = {f"{seed}": drawing(seed) for seed in range(20)} | {"0-mirrored": drawing(0)[:, ::-1]}
-    index, checked = build(tmp_path, images), []
-    monkeypatch.setattr(
-        saved_links, "check_pairs", lambda store, pairs: checked.append(pairs) or check_pairs(store, pairs)
-    )
-    first = [group.as_dict() for group in index.duplicates()]
-    assert [group.as_dict() for group in Index(index.folder).duplicates()] == first and len(checked) == 1
+def stems(index):
+    return [[path.stem for path in group.paths] for group in index.duplicates()]
 
-    save(tmp_path / "images" / "7-cropped.png", drawing(7)[20:160, 30:220])
-    (tmp_path / "images" / "0-mirrored.png").unlink()
+
+def test_no_pair_is_checked_twice_and_the_groups_are_those_of_a_first_run(tmp_path, monkeypatch):
+    images = {str(seed): drawing(seed) for seed in range(4)}
+    index = build(tmp_path, images | {"0-mirrored": drawing(0)[:, ::-1], "7-cropped": drawing(7)[30:150, 40:200]})
+    checked = []
+
+    def counted(store, pairs):
+        checked.extend(pairs)
+        return check_pairs(store, pairs)
+
+    monkeypatch.setattr(saved_links, "check_pairs", counted)
+    first = [group.as_dict() for group in index.duplicates()]
+    assert [group.as_dict() for group in Index(index.folder).duplicates()] == first != []
+    save(tmp_path / "images" / "7.png", drawing(7))
+    (tmp_path / "images" / "1.png").unlink()
     index.add(tmp_path / "images")
     after = [group.as_dict() for group in index.duplicates()]
-    assert [[Path(path).stem for path in group["paths"]] for group in after] == [["7", "7-cropped"]]
-    changed = {image for image, path in index.store.paths().items() if path.stem in ("0", "7-cropped")}
-    assert all(changed.intersection(pair) for pair in checked[1])
+    assert ["7", "7-cropped"] in stems(index) and len(set(checked)) == len(checked)
     shutil.rmtree(index.folder / "derived" / "links")
     assert [group.as_dict() for group in index.duplicates()] == after
+
+
+def test_a_pair_judged_without_its_file_gets_another_look(tmp_path, monkeypatch):
+    index = build(tmp_path, {"a": drawing(0), "b": drawing(0)[:, ::-1]})
+    monkeypatch.setattr(saved_links, "check_pairs", lambda store, pairs: ([], {1}))
+    assert stems(index) == []
+    monkeypatch.undo()
+    assert list(map(sorted, stems(index))) == [["a", "b"]]
+
+
+def test_ids_that_a_restored_backup_gives_out_again_inherit_nothing(tmp_path):
+    index = build(tmp_path, {"a": drawing(0)})
+    backup = (index.folder / "index.sqlite").read_bytes()
+    index.add(save(tmp_path / "images" / "copy.png", drawing(0)))
+    assert len(stems(index)) == 1
+    index.close()
+    (index.folder / "index.sqlite").write_bytes(backup)
+    index.add(save(tmp_path / "images" / "unrelated.png", drawing(1)))
+    assert stems(index) == [] and index.search(drawing(1))[0].verified
+
+
+def test_a_member_that_holds_more_than_the_best_copy_says_so(tmp_path):
+    whole = photo("china")
+    [group] = groups_of(tmp_path, {"askew": warped(whole, 20, 1.3)[0], "upright": whole[:, 40:]})
+    assert [member.relations for member in group.values()] == [(), ("turned", "larger", "fuller")]
+
+
+def test_a_tinted_thumbnail_does_not_beat_a_grey_original(tmp_path):
+    grey = cv2.cvtColor(photo("camera"), cv2.COLOR_RGB2GRAY)
+    [group] = groups_of(tmp_path, {"grey": grey, "sepia": (shrink(grey, 150)[..., None] * [1, 0.85, 0.6]).astype("u1")})
+    assert list(group) == ["grey", "sepia"]
 
 
 def test_a_blurred_copy_that_passes_for_both_does_not_join_two_shots():
@@ -161,6 +196,8 @@ def test_a_blurred_copy_that_passes_for_both_does_not_join_two_shots():
     links = [whole(3, 1, 0.9), whole(3, 2, 0.8), whole(4, 2, 0.95)]
     assert [link.ends for link in undenied_links(links)] == [(1, 3), (2, 3), (2, 4)]
     assert [link.ends for link in undenied_links([*links, Denial((1, 2))])] == [(1, 3), (2, 4)]
+    twice = [whole(4, 3, 1.0), *(whole(copy, shot, 1 - shot / 10) for copy in (3, 4) for shot in (1, 2))]
+    assert [link.ends for link in undenied_links([*twice, Denial((1, 2))])] == [(1, 3), (1, 4), (3, 4)]
 
 
 def test_two_shots_deny_each_other(tmp_path):
