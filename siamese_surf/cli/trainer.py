@@ -49,6 +49,7 @@ KEPT_ON_RESUMING = ("trainable", "optimiser")
 def run(argv: list[str]) -> None:
     logging.getLogger("pytorch_lightning").setLevel(logging.WARNING)
     logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
+    keep_freed_memory()
     with warnings.catch_warnings():
         # Advice on loader workers and frozen modules that does not apply here, and Lightning's own deprecated calls.
         warnings.filterwarnings("ignore", category=PossibleUserWarning)
@@ -161,7 +162,6 @@ class CommandLine(LightningCLI):
         return super().instantiate_trainer(**kwargs)
 
     def fit(self, **arguments: Any) -> None:
-        keep_freed_memory()
         try:
             with redirect_stdout(sys.stderr):
                 self.trainer.fit(**arguments)

@@ -1,4 +1,4 @@
-"""Process-wide choices that make training fast on this machine. `fit` makes them; a library should not."""
+"""Process-wide choices that make training fast on this machine. The commands make them; a library should not."""
 
 import ctypes
 import platform
