@@ -15,6 +15,7 @@ from benchmarks.suites import Suite, all_suites, link_all, yardstick
 from siamese_surf.images import find_images
 from siamese_surf.index import Index
 
+MODELS = ("photo", "photo-fast")
 SINGLE_QUERIES = 40
 COLD_RUNS = 5
 LARGE_PHOTOS = 40
@@ -45,9 +46,14 @@ def peer(gallery: Path, queries: Path) -> tuple[float, float]:
 def beside_the_peer(hard: Suite, index: Path) -> None:
     wang = hard.gallery[0]
     some = link_all(sorted(hard.originals)[::PEER_QUERY_EVERY], work_folder("speed") / "peer-queries")
-    rates = {model: indexing_rate([wang], model) for model in ("photo", "photo-fast")}
-    latency = query_milliseconds(hard.queries[0], index)
-    peer_rate, peer_latency = peer(wang, some)
+
+    def ours() -> list[float]:
+        return [*(indexing_rate([wang], model) for model in MODELS), query_milliseconds(hard.queries[0], index)]
+
+    # The machine's speed drifts, so the peer runs between two runs of ours.
+    before, (peer_rate, peer_latency), after = ours(), peer(wang, some), ours()
+    *mean_rates, latency = map(statistics.mean, zip(before, after, strict=True))
+    rates = dict(zip(MODELS, mean_rates, strict=True))
     rows = [[f"Indexing, `{m}`, images/s", f"{r:.1f}", peer_rate, f"{r / peer_rate:.1f}"] for m, r in rates.items()]
     rows.append(["A `hard` query, ms", f"{latency:.1f}", peer_latency, f"{peer_latency / latency:.1f}"])
     print_table(["Measure", "siamese-surf", "DINOv2 + SIFT", "Ratio"], rows)

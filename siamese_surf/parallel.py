@@ -24,6 +24,11 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def free_cores() -> int:
+    """Those that this thread may spread its work over. Within a worker, the others are taken."""
+    return 1 if _is_worker() else core_count()
+
+
 def map_in_order(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
 ) -> Iterator[Result]:
@@ -31,7 +36,7 @@ def map_in_order(
 
     Within one of its own workers it is plain `map`, since the cores are taken.
     """
-    if getattr(_this_thread, "is_worker", False):
+    if _is_worker():
         yield from map(function, items)
         return
     workers = workers or core_count()
@@ -57,6 +62,10 @@ def libraries_on_one_thread() -> Iterator[None]:
     """On small arrays, and with a worker on every core, the libraries' own threads only get in the way."""
     with _limits.held() as libraries, libraries.select(user_api="openmp").limit(limits=1):
         yield
+
+
+def _is_worker() -> bool:
+    return getattr(_this_thread, "is_worker", False)
 
 
 def _start_worker() -> None:

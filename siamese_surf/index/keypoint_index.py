@@ -15,7 +15,7 @@ from siamese_surf.index.derived import open_derived, save_derived
 from siamese_surf.index.packing import record_type, unpack_descriptors
 from siamese_surf.index.store import Store
 from siamese_surf.index.votes import Candidate, count_votes, make_labels
-from siamese_surf.parallel import map_in_order
+from siamese_surf.parallel import free_cores, map_in_order
 from siamese_surf.progress import track
 from siamese_surf.surf import Features
 from siamese_surf.surf.features import DESCRIPTOR_LENGTHS
@@ -83,8 +83,8 @@ class KeypointIndex:
         descriptors = np.concatenate([features.descriptors for features in voters])
         parameters = faiss.SearchParametersIVF(nprobe=effort * self._lists.nprobe)
         ends = np.cumsum([len(features) for features in voters])[:-1]
-        halves = np.array_split(descriptors, 2) if len(queries) == 1 else [descriptors]
-        found = map_in_order(lambda some: self._lists.search(some, NEIGHBOURS, params=parameters), halves)
+        shares = np.array_split(descriptors, min(free_cores(), len(descriptors)))
+        found = map_in_order(lambda some: self._lists.search(some, NEIGHBOURS, params=parameters), shares)
         distances, labels = (np.split(np.concatenate(tables), ends) for tables in zip(*found, strict=True))
         counted = [count_votes(*neighbours, 2 * limit) for neighbours in zip(voters, distances, labels, strict=True)]
         return [self._best(counted[direct] + counted[direct + 1], limit) for direct in range(0, len(voters), 2)]
