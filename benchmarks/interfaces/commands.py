@@ -38,7 +38,7 @@ def collection_commands(inputs: Inputs) -> Iterator[Row]:
             "`duplicates --html`, after that": ["duplicates", *index, "--html", page],
             "`info`": ["info", *index],
             "`label`": ["label", *index, "--labels", inputs.labels, "--out", table],
-            "`remove`, one image": ["remove", min(inputs.images.glob("*/*")), *index],
+            "`remove`, one image": ["remove", max(inputs.images.glob("*/*")), *index],
             "`embed`": ["embed", inputs.images, "--out", work / "embeddings.parquet"],
         }
     )
