@@ -7,7 +7,7 @@ import numpy as np
 
 from siamese_surf.alignment.correction import warp_onto
 from siamese_surf.alignment.polygons import area, part_inside
-from siamese_surf.alignment.transform import corners, local_linear_map, project, resizing, size_of
+from siamese_surf.alignment.transform import corners, local_zoom, project, resizing, size_of
 from siamese_surf.alignment.view import View
 from siamese_surf.images import Picture, shrink
 from siamese_surf.images.picture import WHITE
@@ -47,7 +47,7 @@ def is_grey(picture: Picture) -> bool:
 
 def find_differences(reference: View, copy: View, matrix: np.ndarray) -> Differences:
     """`matrix` (3, 3) goes from the reference to the copy."""
-    zoom = np.sqrt(abs(np.linalg.det(local_linear_map(matrix, reference.content.outline.mean(0)))))
+    zoom = local_zoom(matrix, reference.content.outline)
     side = np.clip(max(reference.picture.size) * zoom * copy.content.resolution, MIN_SIDE, MAX_SIDE)
     small = Picture(shrink(reference.picture.pixels, int(side)), reference.picture.size)
     everywhere = Picture(np.full_like(copy.picture.pixels, WHITE), copy.picture.size)

@@ -10,7 +10,7 @@ from siamese_surf.alignment.cells import AX, AY, A, B, Cells, measure_cells
 from siamese_surf.alignment.fitting import is_plausible
 from siamese_surf.alignment.polygons import area, as_quadrilateral, part_inside
 from siamese_surf.alignment.pyramid import Pyramid
-from siamese_surf.alignment.transform import local_linear_map, project
+from siamese_surf.alignment.transform import local_zoom, project
 from siamese_surf.compiled import kernel
 
 MIN_OVERLAP_PIXELS = 20 * 20
@@ -49,7 +49,7 @@ def refine_overlay(found: Pyramid, query: Pyramid, matrix: np.ndarray) -> Overla
     overlap = overlap_outline(found, query, matrix)
     if overlap is None:
         return None
-    overlap_area, zoom = area(overlap), _zoom(matrix, overlap)
+    overlap_area, zoom = area(overlap), local_zoom(matrix, overlap)
     finest = min(found.resolution, query.resolution * zoom, math.sqrt(MAX_OVERLAP_PIXELS / overlap_area))
     if overlap_area * finest**2 < MIN_OVERLAP_PIXELS:
         return None
@@ -78,10 +78,6 @@ def overlap_outline(found: Pyramid, query: Pyramid, matrix: np.ndarray) -> np.nd
     return outline if area(outline) > 1 and is_plausible(matrix, outline) else None
 
 
-def _zoom(matrix: np.ndarray, overlap: np.ndarray) -> float:
-    return math.sqrt(abs(np.linalg.det(local_linear_map(matrix, overlap.mean(0)))))
-
-
 def _is_hopeless(cells: Cells) -> bool:
     """Too few cells correlate for a finer level to save the map. A fine pattern shows nothing yet, and may go on."""
     moments = cells.covariances
@@ -95,7 +91,7 @@ def _refine_at(
 ) -> tuple[np.ndarray, Cells, np.ndarray]:
     """The better map, the cells under it, and their (N, 2) centres at full size."""
     level = found.level(resolution)
-    query_level = query.level(level.from_full_size[0, 0] / _zoom(matrix, overlap))
+    query_level = query.level(level.from_full_size[0, 0] / local_zoom(matrix, overlap))
     outline = project(level.from_full_size, overlap)
     left, top = np.maximum(outline.min(0), 0).astype(int)
     right, bottom = outline.max(0).astype(int) + 2
@@ -159,5 +155,5 @@ def _without_needless_perspective(matrix: np.ndarray, overlap: np.ndarray, resol
     targets = project(matrix, points)
     rows = np.linalg.lstsq(np.column_stack([points, np.ones(len(points))]), targets)[0].T
     affine = np.vstack([rows, [0, 0, 1]])
-    error = np.abs(project(affine, points) - targets).max() * resolution / _zoom(matrix, overlap)
+    error = np.abs(project(affine, points) - targets).max() * resolution / local_zoom(matrix, overlap)
     return affine if error < NEGLIGIBLE_PERSPECTIVE_PIXELS else matrix

@@ -64,6 +64,11 @@ def local_linear_map(matrix: np.ndarray, at: np.ndarray) -> np.ndarray:
     return (matrix[:2, :2] - np.outer(mapped[:2] / mapped[2], matrix[2, :2])) / mapped[2]
 
 
+def local_zoom(matrix: np.ndarray, outline: np.ndarray) -> float:
+    """How much the map enlarges the middle of an (N, 2) outline."""
+    return math.sqrt(abs(np.linalg.det(local_linear_map(matrix, outline.mean(0)))))
+
+
 def corners(size: Size) -> np.ndarray:
     """(4, 2) outer corners, clockwise from the top left."""
     width, height = size

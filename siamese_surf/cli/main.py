@@ -67,8 +67,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def expand_wildcards(words: list[str]) -> list[str]:
     """The shells of Windows leave that to the program. Brackets are ordinary in its names."""
-    patterns = {word: str(user_path(word)).replace("[", "[[]") for word in words if "*" in word or "?" in word}
-    return [name for word in words for name in (word in patterns and sorted(glob(patterns[word]))) or [word]]  # noqa: PTH207
+
+    def matches(word: str) -> list[str]:
+        is_pattern = "*" in word or "?" in word
+        return sorted(glob(str(user_path(word)).replace("[", "[[]"))) if is_pattern else []  # noqa: PTH207
+
+    return [name for word in words for name in matches(word) or [word]]
 
 
 def _dispatch(argv: list[str]) -> None:
