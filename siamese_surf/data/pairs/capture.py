@@ -52,7 +52,7 @@ def edited(pixels: np.ndarray, photos: Photos, rng: Generator) -> Capture:
     zoom = pick(rng, [1.0, log_uniform(rng, 0.5, 1.5), log_uniform(rng, 80, 160) / max(pixels.shape)], [3, 4, 1.3])
     shown = pick(rng, [1.0, rng.uniform(0.15, 0.9)], [3, 2])
     ground = pick(rng, [(0, 0, 0), (WHITE,) * 3, None], [2, 2, 1])
-    capture = _placed(pixels, shown, zoom, 0.25 * (rng.random() < 0.3), ground, photos, rng)
+    capture = _placed(pixels, shown, zoom, 0.25 * (rng.random() < 0.4), ground, photos, rng)
     if rng.random() < 0.25:
         capture.pixels, capture.recoloured, capture.contrast = _recoloured(capture.pixels, rng), True, 0.7
     if rng.random() < 0.4:
@@ -63,7 +63,7 @@ def edited(pixels: np.ndarray, photos: Photos, rng: Generator) -> Capture:
     if rng.random() < 0.05:
         capture.pixels = alterations.impulse_noise(capture.pixels, log_uniform(rng, 0.02, 0.25), rng)
         capture.pixels, capture.blur = pick(rng, [capture.pixels, cv2.medianBlur(capture.pixels, 3)]), 1.0
-    blur, noise = rng.uniform(0.4, 1.4) * (rng.random() < 0.25), log_uniform(rng, 3, 28) * (rng.random() < 0.35)
+    blur, noise = rng.uniform(0.4, 1.4) * (rng.random() < 0.25), log_uniform(rng, 3, 28) * (rng.random() < 0.4)
     return _recorded(capture, blur, noise, pick(rng, [92, int(rng.integers(12, 80))]), rng)
 
 

@@ -34,10 +34,12 @@ from siamese_surf.verification.tiles import Tile, Window, common_resolution, cut
 UNKNOWN = -1
 """The label of what the pixels cannot decide. It costs nothing either way."""
 
-SCENES = {photo: 50, document: 21, pattern: 21, graphic: 8}
-ADDED = {overlays.inset: 7, overlays.logo: 9, overlays.caption: 2, overlays.watermark: 2, overlays.border: 1}
-MARKS = {overlays.rubber_stamp: 3, overlays.scribble: 2, overlays.logo: 2, overlays.watermark: 1}
-IN_FRONT = {overlays.glare: 7, overlays.hand: 3, overlays.scribble: 1, overlays.logo: 1}
+SCENES = {photo: 52, document: 16, pattern: 19, graphic: 13}
+ADDED = {overlays.inset: 7, overlays.logo: 13, overlays.caption: 2, overlays.watermark: 2, overlays.border: 1}
+STAMPS = {overlays.rubber_stamp: 3, overlays.logo: 3, overlays.watermark: 1}
+# On a chart or a drawing, one more line is other content. On a page of print it is a pen's mark.
+OVERLAYS = {photo: ADDED, pattern: ADDED, graphic: STAMPS, document: {**STAMPS, overlays.scribble: 2}}
+IN_FRONT = {overlays.glare: 7, overlays.hand: 4, overlays.logo: 1}
 FINE_TILES = 3
 # In grey levels: a difference below the first is none, and one above the second can be seen.
 FAINT, VISIBLE = 4, 17
@@ -147,13 +149,13 @@ def _make_pair(photos: Photos, rng: Generator) -> _Pair:
     scene = generate(photos, rng.random() < 0.52, rng)
     take = pick(rng, [resaved, edited, photographed], [1.5, 5, 3.5] if generate is not document else [2, 3, 5])
     images, opacity = [scene.original.pixels, scene.other.pixels], np.zeros(scene.original.size[::-1], np.float32)
-    kinds = IN_FRONT if take is photographed else MARKS if generate in (document, graphic) else ADDED
-    count = pick(rng, [0, 1, 2, 3], [3, 4, 2, 1] if take is photographed else [5, 4.5, 0.5, 0])
-    count *= scene.other is scene.original or rng.random() < 0.45
+    kinds = IN_FRONT if take is photographed else OVERLAYS[generate]
+    count = pick(rng, [0, 1, 2, 3], [3, 4, 2, 1] if take is photographed else [3.5, 5.5, 1, 0])
+    count *= scene.other is scene.original or rng.random() < 0.6
     side = int(take is photographed or rng.random() < 0.85)
     for _ in range(count):
         colours, added = pick(rng, list(kinds), list(kinds.values()))(scene.original.size, photos, rng)
-        if kinds is ADDED and added.any() and rng.random() < 0.4:  # A stamp may happen to match its surroundings.
+        if kinds is ADDED and added.any() and rng.random() < 0.35:  # A stamp may happen to match its surroundings.
             under, over = (np.array(cv2.mean(one, (added > 0).view(np.uint8))) for one in (images[side], colours))
             colours = cv2.add(colours, rng.uniform(0.5, 1) * (under - over))
         images[side], opacity = blend(images[side], colours, added), opacity + (1 - opacity) * added

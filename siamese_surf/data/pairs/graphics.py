@@ -6,16 +6,18 @@ import cv2
 import numpy as np
 from numpy.random import Generator, default_rng
 
-from siamese_surf.data.pairs.canvas import Canvas, Photos, Scene, any_colour, ink_for, log_uniform, pick, smooth_field
+from siamese_surf.data.pairs.canvas import Canvas, Colour, Photos, Scene, any_colour, ink_for, log_uniform, pick, smooth_field
 from siamese_surf.data.pairs.lettering import Style, words, write
 from siamese_surf.images.picture import WHITE
+
+FONT_SIZE_PER_STROKE = 18
 
 Series = Callable[[Generator, Generator], Canvas]
 """Draws one member, from the generator that the series shares and the member's own."""
 
 
 def graphic(photos: Photos, differs: bool, rng: Generator) -> Scene:
-    draw = pick(rng, [_chart, _icon, _line_art, _stars, _smooth, _featureless], [5, 3, 1.5, 1, 1.5, 1])
+    draw = pick(rng, [_chart, _icon, _line_art, _stars, _smooth, _featureless], [9, 2.5, 2.5, 0.7, 1.2, 0.8])
     shared = rng.integers(2**32)
     original = draw(default_rng(shared), rng)
     other = draw(default_rng(shared), rng) if differs else original
@@ -24,7 +26,7 @@ def graphic(photos: Photos, differs: bool, rng: Generator) -> Scene:
 
 def _chart(shared: Generator, own: Generator) -> Canvas:
     paper = pick(shared, [(WHITE,) * 3, any_colour(shared)], [4, 1])
-    width, height = size = int(shared.uniform(400, 750)), int(shared.uniform(300, 480))
+    width, height = size = int(shared.uniform(400, 880)), int(shared.uniform(300, 560))
     canvas, label = Canvas.blank(size, paper), Style.random(shared.uniform(9, 16), ink_for(paper, shared), shared)
     left, top, right, bottom = (np.array([0.13, 0.12, 0.92, 0.87]) * [*size, *size]).astype(int).tolist()
     grid = tuple(np.add(paper, np.subtract(label.ink, paper) * pick(shared, [0, 0.15, 0.35])))
@@ -36,26 +38,46 @@ def _chart(shared: Generator, own: Generator) -> Canvas:
         write(canvas, str(shared.integers(100)), label, x, bottom + 5, 0.5)
     cv2.rectangle(canvas.pixels, (left, top), (right, bottom), label.ink)
     write(canvas, words(3, shared), label, width / 2, 0.04 * height, 0.5)
-    ink, kind, count = ink_for(paper, shared), shared.integers(3), int(shared.integers(4, 14))
-    colour, kind = tuple(np.add(ink, shared.uniform(0, WHITE, 3)) / 2), pick(own, [kind, own.integers(3)], [4, 1])
-    count *= 1 if kind == 0 else 5
-    values = shared.uniform(0.1, 0.95, count) if kind != 1 else 0.5 + np.cumsum(shared.normal(0, 0.03, count))
-    news = own.normal(0, log_uniform(own, 0.04, 0.4), count) * (own.random(count) < own.uniform(0.2, 1))
-    values = (values + (np.cumsum(news) / 5 if kind == 1 else news)).clip(0.02, 0.98)
-    step = (right - left) / count
-    points = np.column_stack([left + step * (np.arange(count) + 0.5), bottom - values * (bottom - top)]).astype(
-        np.int32
-    )
-    if kind == 1:
-        cv2.polylines(canvas.pixels, [points], False, colour, int(shared.integers(1, 4)), cv2.LINE_AA)
-    for x, y in points.tolist():
-        if kind == 0:
-            cv2.rectangle(
-                canvas.pixels, (round(x - 0.4 * step), y), (round(x + 0.4 * step), bottom), colour, cv2.FILLED
-            )
-        elif kind == 2:
-            cv2.circle(canvas.pixels, (x, y), 4, colour, cv2.FILLED, cv2.LINE_AA)
+    kind = pick(shared, [_bars, _curve, _dots], [2, 5, 1.5])
+    kind, series = pick(own, [kind, _bars, _curve], [8, 1, 1]), pick(shared, [1, 2, 3], [4, 1, 1])
+    for seed in shared.integers(2**32, size=series + (own.random() < 0.08)):
+        style = default_rng(seed)
+        colour = tuple(np.add(ink_for(paper, style), style.uniform(0, WHITE, 3)) / 2)
+        count = int(style.integers(4, 14)) * (1 if kind is _bars else int(style.integers(2, 9)))
+        values = _values(count, kind is _curve, style, own)
+        along = left + (right - left) * (np.arange(count) + 0.5) / count
+        kind(canvas, np.column_stack([along, bottom - values * (bottom - top)]).astype(np.int32), bottom, colour, style)
     return canvas
+
+
+def _values(count: int, is_running: bool, shared: Generator, own: Generator) -> np.ndarray:
+    """From 0 to 1: the series' common course, and this member's departures from it."""
+    common = shared.normal(0, pick(shared, [0, 0.03]), count) if is_running else shared.uniform(-0.4, 0.45, count)
+    news = own.normal(0, log_uniform(own, 0.06, 0.4), count) * (own.random(count) < own.uniform(0.3, 1))
+    return (0.5 + (np.cumsum(common + news / 5) if is_running else common + news)).clip(0.02, 0.98)
+
+
+def _bars(canvas: Canvas, points: np.ndarray, floor: int, colour: Colour, rng: Generator) -> None:
+    reach = round((points[1, 0] - points[0, 0]) * rng.uniform(0.15, 0.45))
+    for x, y in points.tolist():
+        cv2.rectangle(canvas.pixels, (x - reach, y), (x + reach, floor), colour, cv2.FILLED)
+
+
+def _curve(canvas: Canvas, points: np.ndarray, floor: int, colour: Colour, rng: Generator) -> None:
+    _stroke(canvas, points, colour, pick(rng, [1, 2, 3], [4, 3, 1]))
+
+
+def _dots(canvas: Canvas, points: np.ndarray, floor: int, colour: Colour, rng: Generator) -> None:
+    radius = int(rng.integers(2, 6))
+    for point in points:
+        _stroke(canvas, np.stack([point, point]), colour, 2 * radius)
+
+
+def _stroke(canvas: Canvas, path: np.ndarray, colour: Colour, thickness: int) -> None:
+    """A thin line needs as close a look as print whose letters have such strokes."""
+    cv2.polylines(canvas.pixels, [path], False, colour, thickness, cv2.LINE_AA)
+    size = min(FONT_SIZE_PER_STROKE * thickness, WHITE)
+    cv2.polylines(canvas.font_sizes, [path], False, (size,), FONT_SIZE_PER_STROKE + thickness)
 
 
 def _icon(shared: Generator, own: Generator) -> Canvas:
@@ -73,10 +95,10 @@ def _icon(shared: Generator, own: Generator) -> Canvas:
 def _line_art(shared: Generator, own: Generator) -> Canvas:
     side, paper = int(shared.uniform(200, 550)), pick(shared, [(WHITE,) * 3, any_colour(shared)])
     canvas, ink, thickness = Canvas.blank((side, side), paper), ink_for(paper, shared), int(shared.integers(1, 6))
-    for rng in [shared] * shared.integers(3, 12) + [own] * 3:
+    for rng in [shared] * shared.integers(3, 12) + [own] * own.integers(1, 4):
         knots = (rng.uniform(0.2, 0.8, 2) + rng.normal(0, 0.1, (4, 1, 2))) * side
         path = cv2.resize(knots, (1, pick(rng, [4, 40])), interpolation=cv2.INTER_CUBIC).astype(np.int32)
-        cv2.polylines(canvas.pixels, [path], False, ink, thickness, cv2.LINE_AA)
+        _stroke(canvas, path, ink, thickness)
     return canvas
 
 

@@ -41,18 +41,19 @@ def inset(size: Size, photos: Photos, rng: Generator, share: float | None = None
 
 def logo(size: Size, photos: Photos, rng: Generator) -> Layer:
     """An opaque badge or sticker, mostly with a word on it."""
-    ground, opacity = any_colour(rng), _clear(size)
+    ground, opacity = pick(rng, [any_colour(rng), tuple(rng.uniform(0, 190, 3))], [1, 2]), _clear(size)
     rows, columns = place = random_box(size, log_uniform(rng, 0.02, 0.25), rng)
     extent, centre = opacity[place].shape[::-1], ((columns.start + columns.stop) / 2, (rows.start + rows.stop) / 2)
-    if rng.random() < 0.7:
+    if rng.random() < 0.8:
         opacity[place] = 1
     else:
         cv2.ellipse(opacity, (centre, extent, 0), (1,), cv2.FILLED)
     badge = Canvas.blank(size, ground)
     if rng.random() < 0.85:
         style = Style.random(max(6, min(extent) * rng.uniform(0.25, 0.5)), ink_for(ground, rng), rng)
-        write(badge, words(1, rng), style, centre[0], centre[1] - 0.6 * style.size, 0.5)
-    if rng.random() < 0.4:
+        text = pick(rng, [words(1, rng), words(1, rng).upper()[: max(1, round(1.4 * extent[0] / style.size))]])
+        write(badge, text, style, centre[0], centre[1] - 0.6 * style.size, 0.5)
+    if rng.random() < 0.25:
         cv2.ellipse(badge.pixels, (centre, (0.9 * extent[0], 0.85 * extent[1]), 0), ink_for(ground, rng), 2)
     return badge.pixels, opacity
 
@@ -111,7 +112,7 @@ def hand(size: Size, photos: Photos, rng: Generator) -> Layer:
     )
     for finger in range(pick(rng, [1, 2, 4], [3, 1, 1])):
         start = root + 1.05 * finger * thickness * outward[::-1] * [1, -1]
-        tip = start + (rng.uniform(-0.5, 0.5, 2) - outward) * min(size) * rng.uniform(0.2, 0.55)
+        tip = start + (rng.uniform(-0.5, 0.5, 2) - outward) * min(size) * rng.uniform(0.2, 0.7)
         cv2.line(opacity, start.astype(int).tolist(), tip.astype(int).tolist(), (1,), max(1, round(thickness)))
     shading = 0.45 + 0.55 * softened(opacity, thickness / 4) + rng.uniform(0.03, 0.14) * smooth_field(size, 16, rng)
     skin = filled(size, tuple(SKIN * rng.uniform(90, 250) * rng.uniform(0.9, 1.1, 3)))
