@@ -24,6 +24,8 @@ HOPEFUL_CORRELATION = 0.8
 HOPEFUL_SHARE = 0.08
 NEGLIGIBLE_PERSPECTIVE_PIXELS = 0.4
 NOISE_VARIANCE = 2.0
+# A part that shows only ruled lines would slide along them. Damping holds it where its pixels say nothing.
+LOCAL_DAMPING = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,7 @@ def refine_locally(
     """The map for one convex (N, 2) part of the found image. On bent paper, each part has its own."""
     refined = matrix
     for level in (resolution / 2, resolution):
-        refined = _refine_at(found, query, refined, part, level)[0]
+        refined = _refine_at(found, query, refined, part, level, LOCAL_DAMPING)[0]
         if not is_plausible(refined, part):
             return matrix
     return refined
@@ -95,7 +97,7 @@ def _is_hopeless(cells: Cells) -> bool:
 
 
 def _refine_at(
-    found: Pyramid, query: Pyramid, matrix: np.ndarray, overlap: np.ndarray, resolution: float
+    found: Pyramid, query: Pyramid, matrix: np.ndarray, overlap: np.ndarray, resolution: float, damping: float = 0
 ) -> tuple[np.ndarray, Cells]:
     """The better map, and the cells under it."""
     level = found.level(resolution)
@@ -111,7 +113,8 @@ def _refine_at(
     for _ in range(MAX_STEPS):
         warped = cv2.warpPerspective(query_level.pixels, warp, window.shape[::-1], flags=flags, borderValue=math.nan)
         cells = measure_cells(window, warped, side)
-        step = np.linalg.solve(*_normal_equations(cells, max(window.shape)))
+        normal, gradient = _normal_equations(cells, max(window.shape))
+        step = np.linalg.solve(normal + damping * normal.diagonal().max() * np.eye(len(normal)), gradient)
         warp = warp @ _undoing(step, max(window.shape))
         if np.abs(step).max() < SETTLED_PIXELS:
             break
