@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -97,13 +98,16 @@ class Index:
     @property
     def searcher(self) -> "Searcher":
         """The retrieval over the store as it is now."""
-        from siamese_surf.search.searcher import Searcher, load_embedder
+        from siamese_surf.store.network import load_embedder
 
         store = self.store
 
-        def make() -> Searcher:
-            embedder = self._embedder.get(store.model_checksum, lambda: load_embedder(store))
-            self._last_searcher = Searcher(store, embedder, self._last_searcher)
+        def make() -> "Searcher":
+            with ThreadPoolExecutor(1) as loader:  # The network loads while the search is imported.
+                embedder = loader.submit(self._embedder.get, store.model_checksum, partial(load_embedder, store))
+                from siamese_surf.search.searcher import Searcher
+
+            self._last_searcher = Searcher(store, embedder.result(), self._last_searcher)
             return self._last_searcher
 
         return self._searcher.get(_revision(store), make)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from siamese_surf.errors import SiameseSurfError
 from siamese_surf.images import ImageSource
 from siamese_surf.inference.embedder import Embedder
 from siamese_surf.search.embedding_route import follow_embedding, follow_inset
@@ -38,10 +37,3 @@ class Searcher:
                 stage(state)
             matches = rank(state)
         return Results(matches[:top], source, more_copies=any(match.verified for match in matches[top:]))
-
-
-def load_embedder(store: Store) -> Embedder:
-    """The index's own network. With damaged weights it would still run, and give arbitrary vectors."""
-    if not store.has_whole_model():
-        raise SiameseSurfError(f"{store.model_file} is missing or damaged; to restore it, run siamese-surf index again")
-    return Embedder(store.model_file)
