@@ -5,22 +5,24 @@ import re
 import shutil
 import statistics
 import subprocess
-import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 from benchmarks.archivist import make_scans
 from benchmarks.common import COMMAND, print_table, time_command, work_folder
 from benchmarks.galleries import gallery_index
-from benchmarks.suites import Suite, all_suites, link_all, yardstick
+from benchmarks.suites import Suite, link_all, photo_suite, yardstick
 from siamese_surf.images import find_images
 from siamese_surf.index import Index
 
 MODELS = ("photo", "photo-fast")
-SINGLE_QUERIES = 40
+HARD, NO_COPY = "A `hard` query", "A query with no copy"
+SINGLE_QUERIES = 100
 COLD_RUNS = 5
 LARGE_PHOTOS = 40
 LARGE_SIZE = (4032, 3024)
-# The peer's time a query does not depend on how many there are, and it is slow.
+# The peer is slow, and its time a query depends neither on their number nor on the gallery beyond its shortlist.
 PEER_QUERY_EVERY = 4
 
 
@@ -43,33 +45,45 @@ def peer(gallery: Path, queries: Path) -> tuple[float, float]:
     return float(rate), float(latency)
 
 
-def beside_the_peer(hard: Suite, index: Path) -> None:
-    wang = hard.gallery[0]
-    some = link_all(sorted(hard.originals)[::PEER_QUERY_EVERY], work_folder("speed") / "peer-queries")
+def lone_milliseconds(suite: Suite, index: Path) -> float:
+    """The mean of one query at a time, from Python, with the index open."""
+    first, *queries = sorted(suite.originals)[: SINGLE_QUERIES + 1]
+    with Index(index) as opened:
+        opened.search(first)
+        return 1000 * statistics.mean(timeit.timeit(partial(opened.search, query), number=1) for query in queries)
 
-    def ours() -> list[float]:
-        return [*(indexing_rate([wang], model) for model in MODELS), query_milliseconds(hard.queries[0], index)]
+
+def beside_the_peer(suites: dict[str, Suite], index: Path) -> None:
+    wang = suites[HARD].gallery[0]
+
+    def ours() -> dict[str, float]:
+        figures = {model: indexing_rate([wang], model) for model in MODELS}
+        for name, suite in suites.items():
+            figures[f"{name}, in a batch"] = query_milliseconds(suite.queries[0], index)
+            figures[f"{name}, alone"] = lone_milliseconds(suite, index)
+        return figures
+
+    def some(files: list[Path], name: str) -> Path:
+        return link_all(files[::PEER_QUERY_EVERY], work_folder("speed") / name)
 
     # The machine's speed drifts, so the peer runs between two runs of ours.
-    before, (peer_rate, peer_latency), after = ours(), peer(wang, some), ours()
-    *mean_rates, latency = map(statistics.mean, zip(before, after, strict=True))
-    rates = dict(zip(MODELS, mean_rates, strict=True))
-    rows = [[f"Indexing, `{m}`, images/s", f"{r:.1f}", peer_rate, f"{r / peer_rate:.1f}"] for m, r in rates.items()]
-    rows.append(["A `hard` query, ms", f"{latency:.1f}", peer_latency, f"{peer_latency / latency:.1f}"])
+    before = ours()
+    peer_rate, with_copy = peer(wang, some(sorted(suites[HARD].originals), "peer-queries"))
+    no_copy = peer(some(find_images(wang), "peer-gallery"), some(sorted(suites[NO_COPY].originals), "peer-absent"))[1]
+    means = {name: (before[name] + value) / 2 for name, value in ours().items()}
+    rows = [[f"Indexing, `{m}`, images/s", f"{means[m]:.1f}", peer_rate, f"{means[m] / peer_rate:.1f}"] for m in MODELS]
+    for name, theirs in {HARD: with_copy, NO_COPY: no_copy}.items():
+        for way in (f"{name}, in a batch", f"{name}, alone"):
+            rows.append([f"{way}, ms", f"{means[way]:.1f}", theirs, f"{theirs / means[way]:.1f}"])
     print_table(["Measure", "siamese-surf", "DINOv2 + SIFT", "Ratio"], rows)
 
 
-def single_searches(suites: list[Suite], index: Path) -> None:
-    rows, opened = [], Index(index)
-    for suite in suites:
-        queries, seconds = sorted(suite.originals)[: SINGLE_QUERIES + 1], []
-        for query in queries:
-            start = time.perf_counter()
-            opened.search(query)
-            seconds.append(time.perf_counter() - start)
-        cold = [time_command([*COMMAND, "search", query, "--index", index]) for query in queries[:COLD_RUNS]]
-        rows.append([suite.name, f"{1000 * statistics.median(seconds[1:]):.0f} ms", f"{statistics.median(cold):.2f} s"])
-    print_table(["One query, median", "From Python, index open", "From a cold process"], rows)
+def cold_searches(suites: dict[str, Suite], index: Path) -> None:
+    def seconds(suite: Suite) -> float:
+        queries = sorted(suite.originals)[:COLD_RUNS]
+        return statistics.median(time_command([*COMMAND, "search", query, "--index", index]) for query in queries)
+
+    print_table(["From a new process, median", "s"], [[name, f"{seconds(one):.2f}"] for name, one in suites.items()])
 
 
 def large_photos() -> None:
@@ -80,12 +94,11 @@ def large_photos() -> None:
 
 
 def main() -> None:
-    suites = {suite.name: suite for suite in all_suites()}
-    hard = suites["photos hard"]
-    index = gallery_index(hard.gallery)
+    suites = {HARD: photo_suite("hard"), NO_COPY: photo_suite("absent")}
+    index = gallery_index(suites[HARD].gallery)
     parts = {
-        "peer": lambda: beside_the_peer(hard, index),
-        "single": lambda: single_searches([hard, suites["photos absent"]], index),
+        "peer": lambda: beside_the_peer(suites, index),
+        "cold": lambda: cold_searches(suites, index),
         "large": large_photos,
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -15,6 +15,7 @@ from siamese_surf.store.store import Store
 
 REPEATS = 7
 BATCH = 48
+RERANKED = 10
 PHONE_WINDOW = (8, 5)
 
 Calls = dict[str, Callable[[], object]]
@@ -23,6 +24,7 @@ Calls = dict[str, Callable[[], object]]
 def api_calls(inputs: Inputs) -> Iterator[Row]:
     files, folder = find_images(inputs.images), inputs.work / "api-index"
     batch = files[:: len(files) // BATCH][:BATCH]
+    candidates = [inputs.original, *batch[1:RERANKED]]
     shutil.rmtree(folder, ignore_errors=True)
     with siamese_surf.Index(folder) as index:
         yield from _once({"`Index.add`": lambda: index.add(inputs.images)})
@@ -35,6 +37,7 @@ def api_calls(inputs: Inputs) -> Iterator[Row]:
                 "`match`": lambda: siamese_surf.match(inputs.original, inputs.copy),
                 "`match`, no copy": lambda: siamese_surf.match(inputs.original, inputs.stranger),
                 "`embed`, one image": lambda: siamese_surf.embed(inputs.copy),
+                f"`rerank`, {len(candidates)} candidates": lambda: siamese_surf.rerank(inputs.copy, candidates),
             }
         )
         yield from _once(

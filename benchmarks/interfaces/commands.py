@@ -13,7 +13,7 @@ COMPARED = ("siamese-surf", "dct-hash", "wavelet-svm")
 def collection_commands(inputs: Inputs) -> Iterator[Row]:
     work, index = inputs.work, ["--index", inputs.index]
     table, page = work / "table.csv", work / "page.html"
-    for earlier in (inputs.index, work / "demo"):
+    for earlier in (inputs.index, work / "demo", work / "aside"):
         shutil.rmtree(earlier, ignore_errors=True)
     yield from _measure(
         {
@@ -23,19 +23,14 @@ def collection_commands(inputs: Inputs) -> Iterator[Row]:
             "`index`, nothing changed": ["index", inputs.images, *index],
             "`search`, a copy": ["search", inputs.copy, *index],
             "`search`, no copy": ["search", inputs.stranger, *index],
-            "`search --csv --html`": [
-                "search",
-                inputs.copy,
-                *index,
-                "--csv",
-                table,
-                "--html",
-                page,
-            ],
+            "`search --csv --html`": ["search", inputs.copy, *index, "--csv", table, "--html", page],
             "`match --out`": ["match", inputs.original, inputs.copy, "--out", work / "match.png"],
             "`match`, no copy": ["match", inputs.original, inputs.stranger],
             "`duplicates`": ["duplicates", *index],
             "`duplicates --html`, after that": ["duplicates", *index, "--html", page],
+            "`duplicates --variants`": ["duplicates", *index, "--variants"],
+            "`duplicates --move-to`": ["duplicates", *index, "--move-to", work / "aside"],
+            "`restore`": ["restore", work / "aside"],
             "`info`": ["info", *index],
             "`label`": ["label", *index, "--labels", inputs.labels, "--out", table],
             "`remove`, one image": ["remove", max(inputs.images.glob("*/*")), *index],
@@ -59,6 +54,7 @@ def research_commands(inputs: Inputs) -> Iterator[Row]:
             "`compare`, the same with three methods": [
                 *("compare", inputs.images, "--max-queries", 300, "--methods", *COMPARED)
             ],
+            "`audit`": ["audit", inputs.images, "--out", inputs.work / "audit.csv"],
             "`pedestrians`": ["pedestrians", inputs.two_classes],
         }
     )

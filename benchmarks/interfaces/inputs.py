@@ -51,6 +51,8 @@ def make_inputs(size: str) -> Inputs:
     firsts = np.unique(listed.labels, return_index=True)[1]
     few = listed.take(first + step for first in firsts for step in range(LABELS_PER_CLASS))
     write_table(folder / "labels.csv", ["path", "label"], zip(few.paths, few.labels, strict=True))
+    # So that `duplicates` has a file to move.
+    (images / classes[0].name / "copy.jpg").write_bytes(encode_jpeg(load_image(find_images(classes[0])[1]).pixels, 70))
     queries = [_alter(original, folder / "copy.jpg"), _alter(stranger, folder / "stranger.jpg")]
     work.mkdir(exist_ok=True)
     return Inputs(images, two_classes, folder / "labels.csv", original, *queries, work)
