@@ -15,6 +15,7 @@ from siamese_surf.support.compiled import kernel
 
 STRAIGHTENED_SIDE = 224
 MIN_QUADRILATERAL_FILL = 0.85
+FILLED_SHARE = 0.95
 TEMPLATE_SIDE = 24
 # The found image is searched at these sides, so the query may be its whole or down to a sixth of its area.
 SEARCH_SIDES = (24, 26, 28, 29, 30, 32, 34, 36, 38, 40, 43, 46, 49, 52, 56)
@@ -55,6 +56,11 @@ def own_corners(image: DescribedImage) -> np.ndarray:
     """(4, 2): of the picture within plain margins, or else of all of it."""
     quadrilateral = as_quadrilateral(image.content.outline, MIN_QUADRILATERAL_FILL)
     return corners(image.picture.size) if quadrilateral is None else quadrilateral
+
+
+def stands_free(image: DescribedImage) -> bool:
+    """Its `own_corners` have margins all round. Those that turning leaves are only in the corners."""
+    return bool((np.ptp(own_corners(image), axis=0) < FILLED_SHARE * np.array(image.picture.size)).all())
 
 
 def straighten(picture: Picture, quadrilateral: np.ndarray) -> Frame:

@@ -1,5 +1,6 @@
 """A rectangle within a query, such as a print on a wall or a tile on a table."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import cv2
@@ -14,7 +15,7 @@ from siamese_surf.support.compiled import kernel
 from siamese_surf.support.parallel import map_in_order
 
 SIDE = 160
-ANGLE_STEP = 2
+COARSE_DEGREES, FINE_DEGREES = 6, 2
 # An edge stands out against the gradients this many pixels to either side, and against noise.
 FLANK = 3
 NOISE = 1.5
@@ -32,8 +33,14 @@ def inset_frame(query: DescribedImage) -> Frame | None:
     small = cv2.GaussianBlur(shrink(query.picture.pixels, SIDE).astype(np.float32), (3, 3), 0)
     dx, dy = cv2.Scharr(small, -1, 1, 0, scale=1 / 32), cv2.Scharr(small, -1, 0, 1, scale=1 / 32)
     gradient_products = np.dstack([(dx * dx).sum(2), (dx * dy).sum(2), (dy * dy).sum(2)])
-    rectangles = map_in_order(partial(_at_angle, gradient_products), range(0, 90, ANGLE_STEP))
-    score, outline = max(rectangles, key=lambda rectangle: rectangle[0])
+    rectangles: dict[int, tuple[float, np.ndarray]] = {}
+
+    def best_angle(angles: Sequence[int]) -> int:
+        rectangles.update(zip(angles, map_in_order(partial(_at_angle, gradient_products), angles), strict=True))
+        return max(rectangles, key=lambda angle: rectangles[angle][0])
+
+    rough = best_angle(range(0, 90, COARSE_DEGREES))
+    score, outline = rectangles[best_angle([rough - FINE_DEGREES, rough + FINE_DEGREES])]
     outline = project(resizing(size_of(small), query.picture.size), outline)
     is_inset = score > MIN_SCORE and area(outline) < MAX_SHARE * area(query.content.outline)
     return straighten(query.picture, outline) if is_inset else None
@@ -49,7 +56,7 @@ def _at_angle(gradient_products: np.ndarray, degrees: float) -> tuple[float, np.
     turned = cv2.warpAffine(energies, np.column_stack([axes, -origin]), size)
     along_rows = _running_prominence(np.ascontiguousarray(turned[..., 1]))
     along_columns = _running_prominence(np.ascontiguousarray(turned[..., 0].T))
-    # Stripes crowd out the true sides among the lines of one direction, so each direction candidates once.
+    # Stripes crowd out the true sides among the lines of one direction, so each direction leads once.
     score, top, bottom, left, right = _best_rectangle(along_rows, along_columns)
     other = _best_rectangle(along_columns, along_rows)
     if other[0] > score:

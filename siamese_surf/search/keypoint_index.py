@@ -31,11 +31,11 @@ class KeypointIndex:
         return cls(store, open_inverted_file(store, KeypointCoding, earlier._lists if earlier else None))
 
     def candidates(
-        self, queries: Sequence[Features], limit: int, effort: int = 1, neighbours: int = NEIGHBOURS
+        self, queries: Sequence[Features], limit: int, neighbours: int = NEIGHBOURS
     ) -> list[list[VoteCount]]:
         """For each query, the images that its keypoints or their mirror images vote for, the best first.
 
-        `effort` multiplies the number of lists that are read. Many queries at once share the reading.
+        Many queries at once share the reading.
         """
         voters = [features for query in queries for features in (query, query.mirrored())]
         if not any(voters):
@@ -43,7 +43,7 @@ class KeypointIndex:
         descriptors = np.concatenate([features.descriptors for features in voters])
         ends = np.cumsum([len(features) for features in voters])[:-1]
         shares = np.array_split(descriptors, min(free_cores(), len(descriptors)))
-        found = map_in_order(lambda some: self._lists.search(some, neighbours, effort * self._probes), shares)
+        found = map_in_order(lambda some: self._lists.search(some, neighbours, self._probes), shares)
         distances, labels = (np.split(np.concatenate(tables), ends) for tables in zip(*found, strict=True))
         counted = [count_votes(*nearest, 2 * limit) for nearest in zip(voters, distances, labels, strict=True)]
         return [self._best(counted[direct] + counted[direct + 1], limit) for direct in range(0, len(voters), 2)]

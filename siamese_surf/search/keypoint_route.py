@@ -3,35 +3,36 @@
 from siamese_surf.alignment.described import DescribedImage
 from siamese_surf.search.query import alternative_queries
 from siamese_surf.search.state import SearchState
+from siamese_surf.search.votes import VoteCount
 
 # Chance gives an image about 0.2.
 MIN_VOTES = 0.2
 MIN_VOTES_ONCE_DECIDED = 0.5
 MAX_MISSES = 4
-LAST_EFFORT = 3
+RUNNERS_UP = 30
+# A negative or a speckled copy shows most of its picture, so its strongest keypoints find it.
+ALTERNATIVE_VOTERS = 300
 
 
 def follow_votes(state: SearchState) -> None:
-    _follow(state, state.query, MIN_VOTES)
+    state.voted = state.keypoints.candidates([state.query.features], state.top + RUNNERS_UP)[0]
+    _examine(state, state.query, state.voted, MIN_VOTES)
 
 
 def try_alternative_queries(state: SearchState) -> None:
-    """And last, the query itself again with more effort."""
-    if state.copies:
-        return
-    for image in alternative_queries(state.query, state.store.detector):
-        _follow(state, image, MIN_VOTES_ONCE_DECIDED)
+    for image in () if state.copies else alternative_queries(state.query, state.store.detector):
+        is_detailed = len(image.features) > len(state.query.features)
+        voters = image.features if is_detailed else image.features[:ALTERNATIVE_VOTERS]
+        _examine(state, image, state.keypoints.candidates([voters], state.top + MAX_MISSES)[0], MIN_VOTES_ONCE_DECIDED)
         if state.copies:
             return
-    if not any(candidate.shares_content for candidate in state.candidates.values()):
-        _follow(state, state.query, 0, LAST_EFFORT)
 
 
-def _follow(state: SearchState, image: DescribedImage, min_votes: float, effort: int = 1) -> None:
-    misses_left = effort * MAX_MISSES
-    for voted in state.keypoints.candidates([image.features], state.top + misses_left, effort)[0]:
-        if not misses_left or voted.votes < (MIN_VOTES_ONCE_DECIDED if state.copies else min_votes):
+def _examine(state: SearchState, image: DescribedImage, voted: list[VoteCount], min_votes: float) -> None:
+    misses_left = MAX_MISSES
+    for image_id, votes in voted[: state.top + MAX_MISSES]:
+        if not misses_left or votes < (MIN_VOTES_ONCE_DECIDED if state.copies else min_votes):
             return
-        if candidate := state.candidate(voted.id):
+        if candidate := state.candidate(image_id):
             candidate.examine(image)
             misses_left -= not candidate.verified

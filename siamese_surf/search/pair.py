@@ -16,7 +16,6 @@ from siamese_surf.search.query import alternative_queries, describe_query
 from siamese_surf.search.ranking import as_match, verification_score
 from siamese_surf.search.state import Candidate
 from siamese_surf.verification.results import Match
-from siamese_surf.verification.verify import examine_frame
 
 
 class PairQuery:
@@ -60,5 +59,5 @@ def _judge(found: ImageSource, query: PairQuery) -> Candidate:
         for other in query.alternatives:
             candidate.examine(other)
     if not candidate.is_settled:
-        candidate.consider(examine_frame(candidate.image, query.image, query.frame))
+        candidate.place(query.image, query.frame)
     return candidate

@@ -15,8 +15,8 @@ from siamese_surf.verification.verify import Verification
 VERIFIED = 0.75
 ALIGNED = 0.5
 CLOSE = 0.4
-# Embedding, colours and pixels together, each from 0 to 1. Ordinary look-alikes stay below this.
-MIN_CLOSENESS = 0.62
+# The mean of embedding, colours, coinciding edges and the pair network's confidence. Ordinary look-alikes stay below.
+MIN_CLOSENESS = 0.465
 HALF_SUPPORT = 30.0
 # Resampling and compression alone move a copy's score by this much.
 EQUALLY_GOOD = 0.01
@@ -42,8 +42,9 @@ def rank(state: SearchState) -> list[Match]:
 
 
 def closeness(candidate: Candidate) -> float:
-    share = candidate.verification.registration.share if candidate.verification else 0
-    return (max(candidate.likeness, 0) + candidate.palette + share) / 3
+    verification = candidate.verification
+    pixels = verification.registration.share + verification.confidence if verification else 0
+    return (max(candidate.likeness, 0) + candidate.palette + pixels) / 4
 
 
 def verification_score(verification: Verification | None, likeness: float) -> float:

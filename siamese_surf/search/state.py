@@ -10,16 +10,19 @@ from typing import Self
 import numpy as np
 
 from siamese_surf.alignment.described import DescribedImage
+from siamese_surf.alignment.frames import Frame
 from siamese_surf.alignment.registration import CLOSE_SHARE
 from siamese_surf.features.packing import unpack_features
 from siamese_surf.images import ImageSource, Picture, decode_jpeg, load_image
 from siamese_surf.inference.embedder import Embedder
 from siamese_surf.search.keypoint_index import KeypointIndex
+from siamese_surf.search.palette import palette
 from siamese_surf.search.vector_index import VectorIndex
+from siamese_surf.search.votes import VoteCount
 from siamese_surf.store.description import describe, working_side
 from siamese_surf.store.originals import read_again
 from siamese_surf.store.store import Record, Store
-from siamese_surf.verification.verify import Verification, examine
+from siamese_surf.verification.verify import Verification, examine, examine_frame
 
 
 @dataclass(eq=False)
@@ -33,8 +36,8 @@ class Candidate:
     likeness: float = 0.0
     """`Embedder.likeness` to the query's straightened frame."""
     palette: float = 0.0
-    examined: set[DescribedImage] = field(default_factory=set)
-    """The forms of the query whose keypoints were fitted to it."""
+    examined: set[DescribedImage | Frame] = field(default_factory=set)
+    """The forms of the query whose keypoints were fitted to it, and the frames that were slid over it."""
     source: ImageSource | None = None
     """The image itself, if it is in no index."""
 
@@ -51,6 +54,10 @@ class Candidate:
     @cached_property
     def picture(self) -> Picture:
         return Picture(decode_jpeg(self.record.thumbnail), self.record.size)
+
+    @cached_property
+    def colours(self) -> np.ndarray:
+        return palette(self.picture.pixels)
 
     @cached_property
     def image(self) -> DescribedImage:
@@ -75,9 +82,14 @@ class Candidate:
     def examine(self, query: DescribedImage) -> None:
         if query not in self.examined and not self.is_settled:
             self.examined.add(query)
-            self.consider(examine(self.image, query))
+            self._consider(examine(self.image, query))
 
-    def consider(self, verification: Verification | None) -> None:
+    def place(self, query: DescribedImage, frame: Frame) -> None:
+        if frame not in self.examined and not self.is_settled:
+            self.examined.add(frame)
+            self._consider(examine_frame(self.image, query, frame))
+
+    def _consider(self, verification: Verification | None) -> None:
         if verification and (self.verification is None or verification.strength > self.verification.strength):
             self.verification = verification
 
@@ -91,6 +103,8 @@ class SearchState:
     query: DescribedImage
     top: int
     candidates: dict[int, Candidate] = field(default_factory=dict)
+    voted: list[VoteCount] = field(default_factory=list)
+    """The images that the query's keypoints voted for, the best first."""
     vector: np.ndarray | None = None
     """The embedding by which look-alikes are ranked."""
     nearest: dict[int, float] = field(default_factory=dict)

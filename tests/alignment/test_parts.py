@@ -9,6 +9,7 @@ from siamese_surf.alignment.fitting import fit_features
 from siamese_surf.alignment.frames import own_frame, place_frame
 from siamese_surf.alignment.insets import inset_frame
 from siamese_surf.alignment.matching import match_features
+from siamese_surf.alignment.overlay import refine_locally
 from siamese_surf.alignment.polygons import area, part_inside
 from siamese_surf.alignment.pyramid import Pyramid
 from siamese_surf.alignment.transform import Transform
@@ -103,8 +104,24 @@ def test_a_frame_is_placed_in_every_pose(degrees, mirrored):
     assert corner_error(placed @ [[1, 0, 80], [0, 1, 40], [0, 0, 1]], matrix, original[40:220, 80:350]) < 14
 
 
-def test_an_inset_is_outlined():
-    matrix = np.vstack([cv2.getRotationMatrix2D((0, 0), 30, 0.6), [0, 0, 1]]) + np.outer([90, 110, 0], [0, 0, 1])
+@pytest.mark.parametrize("seed", range(3))
+def test_ruled_lines_are_aligned_across_and_do_not_slide_along(seed):
+    rng, page = np.random.default_rng(seed), np.full((300, 300, 3), 240, np.uint8)
+    page[10::40] = page[11::40] = 90
+    page = cv2.warpAffine(page, cv2.getRotationMatrix2D((150, 150), 0.6, 1), (300, 300), borderMode=cv2.BORDER_WRAP)
+    scans = (cv2.GaussianBlur(page, (0, 0), blur) + rng.integers(0, 4, page.shape, np.uint8) for blur in (0.7, 1))
+    part = np.array([[60, 60], [240, 60], [240, 240], [60, 240]], float)
+    start = np.array([[1, 0, 0], [0, 1, 1.5], [0, 0, 1]])
+    refined = refine_locally(*(Pyramid(load_image(scan)) for scan in scans), start, part, 0.9)
+    assert np.abs(mapped(refined, part) - part).max() < 1.2
+    assert mapped(refined, part.mean(0, keepdims=True))[0, 1] == pytest.approx(150, abs=0.3)
+
+
+@pytest.mark.parametrize("degrees", [30, 33])
+def test_an_inset_is_outlined(degrees):
+    matrix = np.vstack([cv2.getRotationMatrix2D((112, 112), degrees, 0.6), [0, 0, 1]]) + np.outer(
+        [90, 20, 0], [0, 0, 1]
+    )
     scene = photo("chelsea").copy()
     cv2.warpPerspective(stripes(1), matrix, scene.shape[1::-1], scene, borderMode=cv2.BORDER_TRANSPARENT)
     inset = inset_frame(prepare(scene))

@@ -6,7 +6,17 @@ import cv2
 import numpy as np
 from numpy.random import Generator, default_rng
 
-from siamese_surf.data.pairs.canvas import Canvas, Colour, Photos, Scene, any_colour, ink_for, log_uniform, pick, smooth_field
+from siamese_surf.data.pairs.canvas import (
+    Canvas,
+    Colour,
+    Photos,
+    Scene,
+    any_colour,
+    ink_for,
+    log_uniform,
+    pick,
+    smooth_field,
+)
 from siamese_surf.data.pairs.lettering import Style, words, write
 from siamese_surf.images.picture import WHITE
 
