@@ -25,6 +25,8 @@ def open_session(onnx_path: PathLike) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1
     options.log_severity_level = ERRORS_ONLY
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # A tenth faster, and no vector moves as far as 8-bit weights move it.
+    options.add_session_config_entry("optimization.enable_gelu_approximation", "1")
     # From bytes, a graph cannot name other files to read, and any file name works.
     graph = Path(onnx_path).read_bytes()
     try:
