@@ -1,29 +1,32 @@
-"""Each vector's nearest others: exact for a few thousand, within the nearest lists of an inverted file beyond that."""
+"""Each vector's nearest others, nearest first. Exact for a few thousand, and from an inverted file beyond that."""
 
 import faiss
 import numpy as np
 
-from siamese_surf.store.inverted.embeddings import train_lists, training_rows
+from siamese_surf.store.inverted import embeddings
 from siamese_surf.support.parallel import map_in_order
 
 PROBED_LISTS = 8
 ROWS_PER_BATCH = 2048
 
 
-def nearest_neighbours(vectors: np.ndarray, count: int) -> np.ndarray:
-    """Rows of each vector's nearest others by Euclidean distance: int32 (N, min(count, N - 1)), nearest first."""
+def nearest_neighbours(vectors: np.ndarray, count: int, start: int = 0) -> np.ndarray:
+    """For each vector from row `start`, the rows of its nearest others: int32 (N - start, min(count, N - 1))."""
     total = len(vectors)
     count = min(count, total - 1)
-    lists = train_lists(vectors[training_rows(total)], total, faiss.METRIC_L2)
-    found = faiss.knn(vectors, vectors, count + 1)[1] if lists.nlist == 1 else _search(lists, vectors, count + 1)
-    own = np.arange(total)[:, None]
+    if (total - start) * total <= embeddings.SCANNED_VECTORS**2:
+        found = faiss.knn(vectors[start:], vectors, count + 1)[1]
+    else:
+        found = _search(vectors, count + 1)[start:]
+    own = np.arange(start, total)[:, None]
     # Among identical vectors, a row need not come first in its own list, nor be in it at all.
     found = np.take_along_axis(found, np.argsort(found == own, axis=1, kind="stable"), axis=1)[:, :count]
     # Small lists can leave a row short. Any other row is a valid, if distant, neighbour.
     return np.where(found < 0, (own + 1) % total, found).astype(np.int32)
 
 
-def _search(lists: faiss.IndexIVF, vectors: np.ndarray, count: int) -> np.ndarray:
+def _search(vectors: np.ndarray, count: int) -> np.ndarray:
+    lists = embeddings.train_lists(vectors[embeddings.training_rows(len(vectors))], len(vectors), faiss.METRIC_L2)
     lists.nprobe = PROBED_LISTS
     for start in range(0, len(vectors), ROWS_PER_BATCH):
         lists.add(vectors[start : start + ROWS_PER_BATCH])

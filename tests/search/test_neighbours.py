@@ -13,6 +13,7 @@ def test_neighbours_are_those_of_scikit_learn(monkeypatch, exact_up_to):
     vectors = np.repeat(rng.normal(0, 5, (40, 16)), 25, axis=0) + rng.normal(0, 1, (1000, 16))
     expected = NearestNeighbors(n_neighbors=5).fit(vectors).kneighbors(return_distance=False)
     assert (neighbours.nearest_neighbours(vectors, 5) == expected).mean() > 0.99
+    assert (neighbours.nearest_neighbours(vectors, 5, 900) == expected[900:]).mean() > 0.98
 
 
 def test_identical_vectors_never_name_themselves(monkeypatch):

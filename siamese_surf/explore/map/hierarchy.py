@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from siamese_surf.explore.map.compact import Compactor, Rows, distances
+from siamese_surf.explore.map.compact import Compactor, Rows
 from siamese_surf.explore.map.connectivity import connect
 from siamese_surf.explore.map.edges import DEGREE, NEARBY_ROWS, OPEN, insert_row, members, remove_row
 from siamese_surf.explore.map.levels import FEWEST_TO_OPTIMISE, higher_level, lowest_level
@@ -16,8 +16,6 @@ THINNING = 4
 SMALLEST_HIGHER_LEVEL = 24
 # Once this share of the images has come or gone since the last build, the projection and edges are made afresh.
 REBUILD_AFTER_SHARE = 0.5
-# For more new images, one neighbour search over everything is quicker than a scan for each.
-MOST_INSERTED_BY_SCAN = 3000
 SEED = 0
 
 
@@ -99,14 +97,8 @@ def _with_all_levels(levels: list[np.ndarray], codes: np.ndarray) -> list[np.nda
 def _insert(edges: np.ndarray, codes: np.ndarray, rows: np.ndarray) -> None:
     present = members(edges)
     pool = np.concatenate([present, rows])
-    if len(rows) > MOST_INSERTED_BY_SCAN:
-        nearest = nearest_neighbours(codes[pool], NEARBY_ROWS)[len(present) :]
-        for row, similar in zip(rows, pool[nearest], strict=True):
-            insert_row(edges, codes, row, similar)
-        return
-    for count, row in enumerate(rows, len(present)):
-        lengths = distances(codes, pool[count : count + 1], pool[:count])[0]
-        insert_row(edges, codes, row, pool[np.argpartition(lengths, min(NEARBY_ROWS, count - 1))[:NEARBY_ROWS]])
+    for row, similar in zip(rows, pool[nearest_neighbours(codes[pool], NEARBY_ROWS, len(present))], strict=True):
+        insert_row(edges, codes, row, similar)
 
 
 def _promoted(below: np.ndarray, edges: np.ndarray, size: int) -> np.ndarray:

@@ -98,9 +98,9 @@ def test_random_changes_keep_the_shape(seed):
         check_shape(graph)
 
 
-@pytest.mark.parametrize("most_by_scan", [0, 100])
-def test_a_small_change_touches_few_edges_and_links_to_similar_images(monkeypatch, most_by_scan):
-    monkeypatch.setattr("siamese_surf.explore.map.hierarchy.MOST_INSERTED_BY_SCAN", most_by_scan)
+@pytest.mark.parametrize("exact_up_to", [50, 10_000])
+def test_a_small_change_touches_few_edges_and_links_to_similar_images(monkeypatch, exact_up_to):
+    monkeypatch.setattr("siamese_surf.store.inverted.embeddings.SCANNED_VECTORS", exact_up_to)
     vectors, labels = clusters(810)
     before = ImageGraph.build(np.arange(800), vectors[:800])
     kept = edge_set(before)
