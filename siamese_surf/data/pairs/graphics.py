@@ -27,7 +27,7 @@ Series = Callable[[Generator, Generator], Canvas]
 
 
 def graphic(photos: Photos, differs: bool, rng: Generator) -> Scene:
-    draw = pick(rng, [_chart, _icon, _line_art, _stars, _smooth, _featureless], [9, 2.5, 2.5, 0.7, 1.2, 0.8])
+    draw = pick(rng, [_chart, _icon, _line_art, _stars, _smooth, _featureless], [12, 2.5, 2.5, 0.7, 1.2, 0.8])
     shared = rng.integers(2**32)
     original = draw(default_rng(shared), rng)
     other = draw(default_rng(shared), rng) if differs else original
@@ -52,8 +52,8 @@ def _chart(shared: Generator, own: Generator) -> Canvas:
     kind, series = pick(own, [kind, _bars, _curve], [8, 1, 1]), pick(shared, [1, 2, 3], [4, 1, 1])
     for seed in shared.integers(2**32, size=series + (own.random() < 0.08)):
         style = default_rng(seed)
-        colour = tuple(np.add(ink_for(paper, style), style.uniform(0, WHITE, 3)) / 2)
-        count = int(style.integers(4, 14)) * (1 if kind is _bars else int(style.integers(2, 9)))
+        colour = tuple(np.add(ink_for(paper, style), 3 * style.uniform(0, WHITE, 3)) / 4)
+        count = int(style.integers(4, 14)) * (1 if kind is _bars else int(style.integers(2, 12)))
         values = _values(count, kind is _curve, style, own)
         along = left + (right - left) * (np.arange(count) + 0.5) / count
         kind(canvas, np.column_stack([along, bottom - values * (bottom - top)]).astype(np.int32), bottom, colour, style)
@@ -62,9 +62,9 @@ def _chart(shared: Generator, own: Generator) -> Canvas:
 
 def _values(count: int, is_running: bool, shared: Generator, own: Generator) -> np.ndarray:
     """From 0 to 1: the series' common course, and this member's departures from it."""
-    common = shared.normal(0, pick(shared, [0, 0.03]), count) if is_running else shared.uniform(-0.4, 0.45, count)
-    news = own.normal(0, log_uniform(own, 0.06, 0.4), count) * (own.random(count) < own.uniform(0.3, 1))
-    return (0.5 + (np.cumsum(common + news / 5) if is_running else common + news)).clip(0.02, 0.98)
+    common = shared.normal(0, pick(shared, [0, 0.3]), count) if is_running else shared.uniform(-0.4, 0.45, count)
+    news = own.normal(0, own.uniform(0.06, 0.5), count) * (own.random(count) < own.uniform(0.5, 1.3))
+    return (0.5 + (np.cumsum(common + news) / count**0.5 if is_running else common + news)).clip(0.02, 0.98)
 
 
 def _bars(canvas: Canvas, points: np.ndarray, floor: int, colour: Colour, rng: Generator) -> None:
@@ -74,7 +74,7 @@ def _bars(canvas: Canvas, points: np.ndarray, floor: int, colour: Colour, rng: G
 
 
 def _curve(canvas: Canvas, points: np.ndarray, floor: int, colour: Colour, rng: Generator) -> None:
-    _stroke(canvas, points, colour, pick(rng, [1, 2, 3], [4, 3, 1]))
+    _stroke(canvas, points, colour, pick(rng, [1, 2, 3], [4, 4, 1]))
 
 
 def _dots(canvas: Canvas, points: np.ndarray, floor: int, colour: Colour, rng: Generator) -> None:
