@@ -8,6 +8,7 @@ from siamese_surf.alignment.described import DescribedImage
 from siamese_surf.alignment.fitting import Fit, fit_features
 from siamese_surf.alignment.frames import Frame, place_frame
 from siamese_surf.alignment.overlay import Overlay, refine_overlay
+from siamese_surf.alignment.repeats import moved_inside
 from siamese_surf.alignment.transform import Transform
 
 # Chance gives a support of up to about 7.
@@ -16,6 +17,7 @@ CONVINCING_SUPPORT = 12.0
 CONVINCING_SHARE = 0.5
 CLOSE_SHARE = 0.75
 EXACT_SHARE = 0.9
+WHOLE_COVER = 0.9
 RUNNER_UP_SUPPORT = 0.6
 # A perfectly symmetric picture is not to be called mirrored.
 MIRROR_PENALTY = 0.02
@@ -64,14 +66,25 @@ def fit_images(found: DescribedImage, query: DescribedImage) -> list[Fit]:
 def register(found: DescribedImage, query: DescribedImage) -> Registration | None:
     """The best that keypoints can show. A nearly symmetric picture is tried both ways round."""
     refined = [_refined(found, query, fit) for fit in fit_images(found, query)]
-    return max(
+    best = max(
         refined, key=lambda one: (one.is_distinctive, one.share - MIRROR_PENALTY * one.transform.mirrored), default=None
     )
+    return best and _in_the_right_repeat(found, query, best)
 
 
 def register_frame(found: DescribedImage, query: DescribedImage, frame: Frame) -> Registration:
     """The best that sliding a frame of the query over the found image can show."""
     return _refined(found, query, Fit.without_keypoints(place_frame(found.picture, frame)))
+
+
+def _in_the_right_repeat(found: DescribedImage, query: DescribedImage, registration: Registration) -> Registration:
+    """Where the pixels agree but a part of each image is left over, another repeat may hold all of the query."""
+    overlay = registration.overlay
+    if not overlay or overlay.share < CLOSE_SHARE or max(overlay.found_cover, overlay.query_cover) > WHOLE_COVER:
+        return registration
+    fit = moved_inside(found.content, query.content, registration.fit, overlay.matrix)
+    moved = _refined(found, query, fit) if fit else registration
+    return moved if moved.share > EXACT_SHARE * overlay.share else registration
 
 
 def _refined(found: DescribedImage, query: DescribedImage, fit: Fit) -> Registration:

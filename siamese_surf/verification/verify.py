@@ -7,7 +7,7 @@ from siamese_surf.alignment.frames import Frame
 from siamese_surf.alignment.overlay import refine_overlay
 from siamese_surf.alignment.polygons import area, part_inside
 from siamese_surf.alignment.pyramid import Pyramid
-from siamese_surf.alignment.registration import Registration, register, register_frame
+from siamese_surf.alignment.registration import WHOLE_COVER, Registration, register, register_frame
 from siamese_surf.alignment.transform import Transform, local_zoom
 from siamese_surf.inference.pair_format import SIDE
 from siamese_surf.verification.inspection import MIN_ZOOM, VERIFIED_CONFIDENCE, Inspection, inspect
@@ -15,9 +15,6 @@ from siamese_surf.verification.tiles import whole_tile
 
 # Below this share of coinciding edges, a chance fit is not worth the network's time.
 MIN_SHARE = 0.3
-WHOLE_COVER = 0.9
-# A plain pattern fits many others, so among a collection's candidates chance has many more tries.
-PLAIN_CONFIDENCE = 0.85
 # Between these, a thumbnail leaves the question open, and the file is read.
 DOUBTFUL = (0.03, 0.97)
 # A thumbnail that would have to be enlarged this much to fill a tile is not even tried.
@@ -36,7 +33,7 @@ class Verification:
 
     @property
     def verified(self) -> bool:
-        return self.confidence >= (VERIFIED_CONFIDENCE if self.registration.fit.is_varied else PLAIN_CONFIDENCE)
+        return self.confidence >= VERIFIED_CONFIDENCE
 
     @property
     def shows_shared_content(self) -> bool:

@@ -11,7 +11,7 @@ from siamese_surf.features.packing import pack_features, unpack_features
 from siamese_surf.images import alterations
 from siamese_surf.reports.wording import verdict
 from tests.collection import QUICK_MODEL, drawing, save
-from tests.scenes import checks, corner_error, photo, stripes, warped
+from tests.scenes import checks, corner_error, frame, mapped, photo, stripes, warped
 
 PHOTOS = ["astronaut", "brick", "camera", "chelsea", "china", "coffee", "coins", "grass", "rocket"]
 
@@ -59,10 +59,7 @@ ALTERATIONS = {
 
 @pytest.mark.parametrize("alteration", ALTERATIONS)
 @pytest.mark.parametrize("name", ["chelsea", "china"])
-def test_an_altered_photo_is_first_and_alone_verified(index, name, alteration, request):
-    if (name, alteration) == ("china", "stamped"):
-        reason = "the pair network takes this stamp, in the colours of the roof under it, for a change of the scene"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_an_altered_photo_is_first_and_alone_verified(index, name, alteration):
     results = index.search(ALTERATIONS[alteration](photo(name), np.random.default_rng(0)))
     assert verified(results) == [results[0].path.stem] == [name]
     assert [result.score >= 0.75 for result in results] == [True] + [False] * 9
@@ -82,6 +79,17 @@ def test_the_transform_is_the_true_one(index):
 def test_patterns_and_smooth_images_are_found_when_turned(index, name, original):
     results = index.search(warped(original, 38, 0.9)[0])
     assert verified(results) == [results[0].path.stem] == [name]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_piece_of_wallpaper_is_placed_in_a_repeat_that_holds_all_of_it(seed):
+    left, top = np.random.default_rng(seed).integers(0, 100, 2)
+    piece = wallpaper(seed)[top : top + 290, left : left + 280]
+    seen, matrix = warped(piece, 50 * seed + 20, 0.9)
+    result = match(wallpaper(seed), seen, QUICK_MODEL)[0]
+    placed = result.transform.inverse().apply(mapped(matrix, frame(piece)))
+    assert placed.min() > -3 and placed.max() < 403
+    assert (placed - frame(piece) - [left, top] + 50) % 100 == pytest.approx(np.full((4, 2), 50), abs=2)
 
 
 @pytest.mark.parametrize("seed", range(4))
