@@ -29,7 +29,7 @@ from siamese_surf.support.parallel import map_in_order
 from siamese_surf.verification.results import Box
 from siamese_surf.verification.tiles import Tile, Window, common_resolution, cut_tile
 
-VERIFIED_CONFIDENCE = 0.55
+VERIFIED_CONFIDENCE = 0.75
 REFUTING_CELL = 0.9
 LIKELY = 0.5
 LEVEL_ZOOM = 2.4

@@ -21,8 +21,8 @@ from siamese_surf.images.picture import WHITE, Size
 
 def pattern(photos: Photos, differs: bool, rng: Generator) -> Scene:
     size = int(rng.uniform(200, 340)), int(rng.uniform(200, 340))
-    kind = pick(rng, ["stripes", "bands", "checks", "dots", "zigzag", "motif", "grain"], [2, 1, 3, 2, 1, 2, 2.5])
-    is_photographed, design, dyes = rng.random() < 0.65, rng.integers(2**32), rng.integers(2**32)
+    kind = pick(rng, ["stripes", "bands", "checks", "dots", "zigzag", "motif", "grain"], [3, 1, 4, 1.5, 1, 2, 2])
+    is_photographed, design, dyes = rng.random() < 0.5, rng.integers(2**32), rng.integers(2**32)
 
     def piece(design: np.integer | int, dyes: np.integer | int, is_photographed: bool) -> Canvas:
         pixels = _design(kind, size, photos, default_rng(design), default_rng(dyes))
@@ -32,8 +32,8 @@ def pattern(photos: Photos, differs: bool, rng: Generator) -> Scene:
     is_plain = not is_photographed and kind not in ("motif", "grain", "bands")
     if differs:
         # Another piece of one cloth has folds and grain of its own. Another drawing needs other colours or shapes.
-        is_cloth = is_photographed or (is_plain and rng.random() < 0.5)
-        redyed = (is_plain or is_photographed) and rng.random() < 0.5 and kind not in ("motif", "grain")
+        is_cloth = is_photographed or (is_plain and rng.random() < 0.3)
+        redyed = (is_plain or is_photographed) and rng.random() < 0.6 and kind not in ("motif", "grain")
         redrawn = not redyed and (not is_cloth or rng.random() < 0.2)
         other = piece(rng.integers(2**32) if redrawn else design, rng.integers(2**32) if redyed else dyes, is_cloth)
     return Scene(original, other, is_plain, always_differs=differs)

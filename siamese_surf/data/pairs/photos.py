@@ -125,7 +125,9 @@ def _restaged(stage: np.ndarray, photos: Photos, rng: Generator) -> list[np.ndar
     for _ in range(rng.integers(1, 4)):
         cloned = np.roll(stage[:, :: pick(rng, [1, -1])], rng.integers(15, 120, 2), (0, 1))
         looks = pick(rng, [fitted(photos(rng), size), cloned])
-        centre, radius = np.multiply(size, rng.uniform(0.2, 0.8, 2)), min(size) * log_uniform(rng, 0.08, 0.45)
+        if rng.random() < 0.3:  # People and animals have the colours of a hand that holds the picture.
+            looks = cv2.addWeighted(looks, 0.4, filled(size, tuple(overlays.SKIN * rng.uniform(70, 250))), 0.6, 0)
+        centre, radius = np.multiply(size, rng.uniform(0.1, 0.9, 2)), min(size) * log_uniform(rng, 0.08, 0.45)
         limbs = [
             blob(size, centre + rng.normal(0, 0.6 * radius, 2), radius * rng.uniform(0.3, 0.8), rng) for _ in range(3)
         ]
