@@ -26,3 +26,12 @@ def receipt(seed, total=None, size=(620, 1500)):
     for row, line in enumerate(["Returns within 30 days", "Keep this slip as proof", "Thank you, come again"]):
         draw.text((310, 1260 + 60 * row), line, "black", body, "mm")
     return np.asarray(page)
+
+
+def text_page(seed):
+    """Close lines of small print, whose keypoints all look alike."""
+    rng, page = np.random.default_rng(seed), Image.new("RGB", (900, 1270), "white")
+    draw, body = ImageDraw.Draw(page), ImageFont.load_default(17)
+    for top in range(90, 1180, 28):
+        draw.text((80, top), "".join(rng.choice(list("aaeeoonnrstum "), 88)), "black", body, stroke_width=0.3)
+    return np.asarray(page)

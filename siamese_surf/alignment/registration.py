@@ -40,6 +40,11 @@ class Registration:
         return self.fit.is_varied and self.fit.support >= needed
 
     @property
+    def is_trusted(self) -> bool:
+        """The map is no chance, even if its keypoints look alike, as on a page of text."""
+        return self.is_distinctive or self.fit.support >= CONVINCING_SUPPORT
+
+    @property
     def is_aligned(self) -> bool:
         """The map lays one image onto the other. On a plain pattern, other maps would too."""
         return self.is_distinctive or self.share >= (CLOSE_SHARE if self.fit.inliers else EXACT_SHARE)
@@ -88,4 +93,4 @@ def _in_the_right_repeat(found: DescribedImage, query: DescribedImage, registrat
 
 
 def _refined(found: DescribedImage, query: DescribedImage, fit: Fit) -> Registration:
-    return Registration(fit, refine_overlay(found.content, query.content, fit.matrix, Registration(fit).is_distinctive))
+    return Registration(fit, refine_overlay(found.content, query.content, fit.matrix, Registration(fit).is_trusted))

@@ -88,7 +88,7 @@ def verify(found: DescribedImage, query: DescribedImage, registration: Registrat
         if not (is_open and at_hand * MIN_ZOOM < wanted):
             return first
     finer = found.content_at(wanted), query.content_at(wanted / zoom)
-    overlay = refine_overlay(*finer, registration.matrix, registration.is_distinctive)
+    overlay = refine_overlay(*finer, registration.matrix, registration.is_trusted)
     return _inspected(found, query, finer, replace(registration, overlay=overlay)) if overlay else first
 
 

@@ -12,7 +12,7 @@ from siamese_surf.inference.catalogue import VERIFIER_SETTING
 from siamese_surf.inference.pair_format import CELLS
 from siamese_surf.reports.match_picture import CHANGED
 from tests.collection import QUICK_MODEL, save
-from tests.forms import TOTAL_BOX, receipt
+from tests.forms import TOTAL_BOX, receipt, text_page
 from tests.scenes import photo, warped
 
 NAMES = ["astronaut", "camera", "chelsea", "china", "coffee", "coins", "flower", "ihc"]
@@ -64,6 +64,11 @@ def test_a_photographed_receipt_verifies_only_itself(seed):
     assert judged(receipt(seed), photographed(receipt(seed), seed)).verified
     other = judged(receipt(seed), photographed(receipt(seed + 10), seed))
     assert not other.verified
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_page_of_close_print_verifies_only_itself(seed):
+    assert [judged(text_page(seed), text_page(other)).verified for other in (seed, seed + 10)] == [True, False]
 
 
 def test_another_total_is_found_in_the_fine_print():
