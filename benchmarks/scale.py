@@ -1,7 +1,7 @@
 """Memory and time as an index grows: 5,000 photos, filled up with generated rows. Needs Linux.
 
-    python -m benchmarks.scale                      # to 100,000 images: 4 GB of disk
-    python -m benchmarks.scale --images 1000000     # 45 GB of disk
+    python -m benchmarks.scale                            # to 100,000 images: 4 GB of disk
+    python -m benchmarks.scale --images 100000 1000000    # 45 GB of disk
 
 The indexes are kept in the cache, so that single parts can be run again. Times are processor times.
 """
@@ -44,9 +44,9 @@ Figures = dict[str, float]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join([*PARTS, 'cold', 'grown'])}")
-    parser.add_argument("--images", type=int, default=100_000)
+    parser.add_argument("--images", type=int, nargs="+", default=[100_000])
     arguments = parser.parse_args()
-    sizes = sorted({*SMALL_SIZES, arguments.images})
+    sizes = sorted({*SMALL_SIZES, *arguments.images})
     for name in arguments.parts or [*PARTS, "cold", "grown"]:
         if name == "grown":
             columns = grown(SMALL_SIZES[-1])
