@@ -15,7 +15,7 @@ from siamese_surf.support.parallel import free_cores, map_in_order
 
 NEIGHBOURS = 8
 # Lists grow with the collection, so fewer are read.
-PROBED_LISTS = (3, 6)
+PROBED_LISTS = (2, 6)
 PROBED_KEYPOINTS = 4000
 
 
@@ -23,7 +23,8 @@ class KeypointIndex:
     def __init__(self, store: Store, lists: InvertedFile) -> None:
         self._store = store
         self._lists = lists
-        self._probes = int(np.clip(PROBED_KEYPOINTS * lists.list_count // max(1, lists.span.entries), *PROBED_LISTS))
+        probes = round(PROBED_KEYPOINTS * lists.list_count / max(1, lists.span.entries))
+        self._probes = int(np.clip(probes, *PROBED_LISTS))
 
     @classmethod
     def open(cls, store: Store, earlier: Self | None = None) -> Self:
