@@ -40,7 +40,7 @@ STAMPS = {overlays.rubber_stamp: 3, overlays.logo: 3, overlays.watermark: 1}
 # On a chart or a drawing, one more line is other content. On a page of print it is a pen's mark.
 OVERLAYS = {photo: ADDED, pattern: ADDED, graphic: STAMPS, document: {**STAMPS, overlays.scribble: 2}}
 # Saved again, edited, photographed.
-CAPTURE_SHARES = {photo: [1.5, 5, 3.5], pattern: [2.5, 5.5, 2], document: [2, 3, 5], graphic: [5, 3, 2]}
+CAPTURE_SHARES = {photo: [1.5, 5, 3.5], pattern: [2.5, 5.5, 2], document: [2.0, 3, 5], graphic: [5.0, 3, 2]}
 IN_FRONT = {overlays.glare: 7, overlays.hand: 4, overlays.logo: 1}
 FINE_TILES = 3
 # In grey levels: a difference below the first is none, and one above the second can be seen.
