@@ -75,7 +75,7 @@ def run(line, request):
     assert main(words + (FEW_PAIRS if "verifier" in words else SHORTENED.get(words[0], "")).split()) == 0, line
 
 
-@pytest.mark.parametrize("page", filter(examples, MANUAL), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, MANUAL)), ids=lambda page: page.name)
 def test_examples_run(page, home, request, monkeypatch):
     if page.name in ("training.md", "verifier.md"):  # Its own model's export should not stay in the user's cache.
         monkeypatch.setenv("SIAMESE_SURF_CACHE", str(home / "cache"))
