@@ -1,4 +1,4 @@
-# Trains a pair network from random weights, on two cores in about an hour.
+# Trains a pair network from random weights, on two cores within an hour.
 #   siamese-surf fit --config verifier --data.root FOLDER
 # To tune the shipped one on your own pictures, add --config verifier-tuning.
 trainer:
