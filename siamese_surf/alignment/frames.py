@@ -9,7 +9,7 @@ from numpy import float32, uint64
 
 from siamese_surf.alignment.described import DescribedImage
 from siamese_surf.alignment.polygons import as_quadrilateral
-from siamese_surf.alignment.transform import corners, resizing, size_of
+from siamese_surf.alignment.transform import corners, resizing, shifting, size_of
 from siamese_surf.images import Picture, shrink
 from siamese_surf.support.compiled import kernel
 
@@ -88,7 +88,7 @@ def place_frame(found: Picture, frame: Frame) -> np.ndarray:
     small = _grey_square(found.grey, 2 * SEARCH_SIDES[-1])
     places = [(*_best_place(_grey_square(small, side), frame.templates), side) for side in SEARCH_SIDES]
     _, pose, x, y, side = max(places, key=lambda place: place[0] + WHOLE_BONUS * (place[-1] == TEMPLATE_SIDE))
-    to_template = np.array([[1, 0, -x], [0, 1, -y], [0, 0, 1]]) @ resizing(found.size, (side, side))
+    to_template = shifting(-x, -y) @ resizing(found.size, (side, side))
     to_frame = resizing((TEMPLATE_SIDE, TEMPLATE_SIDE), size_of(frame.pixels)) @ _unposing(pose)
     return frame.to_query @ to_frame @ to_template
 

@@ -10,7 +10,7 @@ from siamese_surf.alignment.cells import AX, AY, A, B, Cells, edge_agreement, me
 from siamese_surf.alignment.fitting import is_plausible
 from siamese_surf.alignment.polygons import area, part_inside
 from siamese_surf.alignment.pyramid import Pyramid
-from siamese_surf.alignment.transform import local_zoom, project
+from siamese_surf.alignment.transform import local_zoom, project, shifting
 from siamese_surf.support.compiled import kernel
 
 MIN_OVERLAP_PIXELS = 20 * 20
@@ -106,7 +106,7 @@ def _refine_at(
     left, top = np.maximum(outline.min(0), 0).astype(int)
     right, bottom = outline.max(0).astype(int) + 2
     window = np.ascontiguousarray(level.pixels[top:bottom, left:right])
-    to_window = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ level.from_full_size
+    to_window = shifting(-left, -top) @ level.from_full_size
     warp = query_level.from_full_size @ matrix @ np.linalg.inv(to_window)
     side = max(MIN_CELL_SIDE, round(math.sqrt(area(outline)) / CELLS_ACROSS))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -8,7 +8,7 @@ import numpy as np
 
 from siamese_surf.alignment.fitting import Fit, is_plausible
 from siamese_surf.alignment.pyramid import Pyramid
-from siamese_surf.alignment.transform import local_zoom, project, size_of
+from siamese_surf.alignment.transform import local_zoom, project, shifting, size_of
 
 SEARCHED_PIXELS = 128 * 128
 
@@ -27,15 +27,11 @@ def moved_inside(found: Pyramid, query: Pyramid, fit: Fit, matrix: np.ndarray) -
     if extent.min() < 1 or (extent > size_of(level.pixels)).any():
         return None
     shown = query.level(1 / local_zoom(to_query, outline))
-    warp, flags = shown.from_full_size @ to_query @ _shifting(corner), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    warp, flags = shown.from_full_size @ to_query @ shifting(*corner), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     template = cv2.warpPerspective(shown.pixels, warp, extent.tolist(), flags=flags, borderValue=math.nan)
     is_known = np.isfinite(template).view(np.uint8)
     scores = cv2.matchTemplate(
         np.nan_to_num(level.pixels), np.nan_to_num(template), cv2.TM_CCOEFF_NORMED, mask=is_known
     )
     shift = (cv2.minMaxLoc(np.nan_to_num(scores, posinf=0))[3] - corner) / level.from_full_size.diagonal()[:2]
-    return replace(fit, matrix=matrix @ _shifting(-shift), found_points=fit.found_points + shift)
-
-
-def _shifting(offset: np.ndarray) -> np.ndarray:
-    return np.array([[1, 0, offset[0]], [0, 1, offset[1]], [0, 0, 1]])
+    return replace(fit, matrix=matrix @ shifting(*-shift), found_points=fit.found_points + shift)

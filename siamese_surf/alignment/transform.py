@@ -81,5 +81,9 @@ def resizing(old_size: Size, new_size: Size) -> np.ndarray:
     return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
 
 
+def shifting(x: float, y: float) -> np.ndarray:
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1.0]])
+
+
 def size_of(pixels: np.ndarray) -> Size:
     return pixels.shape[1], pixels.shape[0]

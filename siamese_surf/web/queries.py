@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from siamese_surf.alignment.transform import Transform, resizing, size_of
+from siamese_surf.alignment.transform import Transform, resizing, shifting, size_of
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.images import Picture, encode_jpeg, shrink
 from siamese_surf.images.picture import Size
@@ -79,6 +79,5 @@ def _cut(whole: Picture, box: Box) -> tuple[Picture, np.ndarray]:
     right, lower = np.ceil(np.multiply(box[2:], decoded)).astype(int)
     pixels = np.ascontiguousarray(whole.pixels[upper:lower, left:right])
     width, height = np.rint(np.multiply(size_of(pixels), whole.size) / decoded).astype(int).tolist()
-    shift = np.array([[1, 0, left], [0, 1, upper], [0, 0, 1]])
-    to_whole = resizing(decoded, whole.size) @ shift @ resizing((width, height), size_of(pixels))
+    to_whole = resizing(decoded, whole.size) @ shifting(left, upper) @ resizing((width, height), size_of(pixels))
     return Picture(pixels, (width, height)), to_whole

@@ -12,7 +12,7 @@ from siamese_surf.alignment.matching import match_features
 from siamese_surf.alignment.overlay import refine_locally
 from siamese_surf.alignment.polygons import area, part_inside
 from siamese_surf.alignment.pyramid import Pyramid
-from siamese_surf.alignment.transform import Transform
+from siamese_surf.alignment.transform import Transform, shifting
 from siamese_surf.features import Features
 from siamese_surf.images import load_image
 from tests.scenes import corner_error, frame, mapped, photo, stripes, warped
@@ -117,11 +117,9 @@ def test_ruled_lines_are_aligned_across_and_do_not_slide_along(seed):
     assert mapped(refined, part.mean(0, keepdims=True))[0, 1] == pytest.approx(150, abs=0.3)
 
 
-@pytest.mark.parametrize("degrees", [30, 33])
-def test_an_inset_is_outlined(degrees):
-    matrix = np.vstack([cv2.getRotationMatrix2D((112, 112), degrees, 0.6), [0, 0, 1]]) + np.outer(
-        [90, 20, 0], [0, 0, 1]
-    )
+@pytest.mark.parametrize(("centre", "degrees", "down"), [(0, 30, 110), (112, 30, 20), (112, 33, 20)])
+def test_an_inset_is_outlined(centre, degrees, down):
+    matrix = shifting(90, down) @ np.vstack([cv2.getRotationMatrix2D((centre, centre), degrees, 0.6), [0, 0, 1]])
     scene = photo("chelsea").copy()
     cv2.warpPerspective(stripes(1), matrix, scene.shape[1::-1], scene, borderMode=cv2.BORDER_TRANSPARENT)
     inset = inset_frame(prepare(scene))

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from siamese_surf.alignment.transform import resizing
+from siamese_surf.alignment.transform import resizing, shifting
 from siamese_surf.verification.redundancy.claim import compare_files
-from siamese_surf.verification.redundancy.layers import Layer, shifting
+from siamese_surf.verification.redundancy.layers import Layer
 from siamese_surf.verification.redundancy.originals import Original
 from siamese_surf.verification.redundancy.registration import register
 from tests.duplicates.mixtures import EDITS, picture, scaled, statement

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from siamese_surf.alignment.transform import corners, resizing, size_of
+from siamese_surf.alignment.transform import corners, resizing, shifting, size_of
 from siamese_surf.data.pairs.canvas import (
     Photos,
     any_colour,
@@ -120,7 +120,7 @@ def _placed(
     warp = cv2.getPerspectiveTransform(frame.astype(np.float32), seen.astype(np.float32))
     canvas = cv2.resize(photos(rng), size) if ground is None else filled(size, ground)
     cv2.warpPerspective(scaled, warp, size, canvas, borderMode=cv2.BORDER_TRANSPARENT)
-    cropping = np.array([[1, 0, -columns.start], [0, 1, -rows.start], [0, 0, 1]])
+    cropping = shifting(-columns.start, -rows.start)
     return Capture(canvas, warp @ resizing(size_of(part), size_of(scaled)) @ cropping)
 
 

@@ -14,7 +14,7 @@ from siamese_surf.alignment.overlay import Overlay, refine_locally, refine_overl
 from siamese_surf.alignment.polygons import area, part_inside
 from siamese_surf.alignment.pyramid import Pyramid
 from siamese_surf.alignment.registration import register, register_frame
-from siamese_surf.alignment.transform import local_zoom, project
+from siamese_surf.alignment.transform import local_zoom, project, shifting
 from siamese_surf.data.pairs import overlays
 from siamese_surf.data.pairs.canvas import Canvas, Photos, Scene, blend, log_uniform, pick, random_box
 from siamese_surf.data.pairs.capture import Capture, edited, photographed, resaved
@@ -175,7 +175,7 @@ def _make_pair(photos: Photos, rng: Generator) -> _Pair:
             found[place],
             opacity[place],
         )
-        capture.matrix = capture.matrix @ np.array([[1, 0, columns.start], [0, 1, rows.start], [0, 0, 1]])
+        capture.matrix = capture.matrix @ shifting(columns.start, rows.start)
     return _Pair(scene, found, capture, opacity)
 
 

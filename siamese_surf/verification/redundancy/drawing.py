@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from siamese_surf.alignment.transform import corners, project
+from siamese_surf.alignment.transform import corners, project, shifting
 from siamese_surf.images.picture import WHITE, Size
-from siamese_surf.verification.redundancy.layers import SAME_SCALE, Layer, Window, axis_zooms, render, shifting
+from siamese_surf.verification.redundancy.layers import SAME_SCALE, Layer, Window, axis_zooms, render
 
 MAP_ERROR = 0.3
 RIM_PIXELS = 2.5

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import cv2
 import numpy as np
 
-from siamese_surf.alignment.transform import corners, project, resizing, size_of
+from siamese_surf.alignment.transform import corners, project, resizing, shifting, size_of
 from siamese_surf.images.picture import Size
 
 Window = tuple[int, int, int, int]
@@ -59,10 +59,6 @@ class Layer:
 def axis_zooms(matrix: np.ndarray) -> np.ndarray:
     """(2,): by how much an affine map enlarges the width and the height."""
     return np.hypot(*matrix[:2, :2])
-
-
-def shifting(x: float, y: float) -> np.ndarray:
-    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1.0]])
 
 
 def render(pixels: np.ndarray, matrix: np.ndarray, window: Window, interpolation: int = cv2.INTER_CUBIC) -> np.ndarray:
