@@ -13,7 +13,7 @@ from tests.web.conftest import TOKEN
 marionette = pytest.importorskip("marionette_driver", reason="marionette-driver cannot be imported on this Python")
 Keys = marionette.keys.Keys
 
-TIMEOUT_SECONDS = 180
+TIMEOUT_SECONDS = 90
 PREFERENCES = {
     "marionette.port": 0,
     "network.dns.disabled": True,
@@ -104,7 +104,7 @@ def test_search_map_duplicates_and_labels(firefox, album, query_file, tmp_path):
     firefox.click("#copies a")
     assert firefox.find(".tile.cursor").value_of_css_property("outline-style") == "solid"
     firefox.type(Keys.ENTER)
-    firefox.expect("#viewer-name", "005.jpg")
+    firefox.expect("#viewer[open] #viewer-name", "005.jpg")
     firefox.type(Keys.ESCAPE)
     firefox.until(lambda: driver.execute_script("return !history.state.viewed"))
 

@@ -1,6 +1,8 @@
+import re
+
 from playwright.sync_api import expect
 
-from tests.web.page.steps import drag, open_tab, settle
+from tests.web.page.steps import drag, held_back, open_tab, settle
 
 # Each tile in view, by the place of its corner on the screen.
 VISIBLE_TILES = """() => [...document.querySelectorAll(".tile")].flatMap((tile) => {
@@ -83,4 +85,17 @@ def test_the_map_works_by_keyboard(page, ids):
     page.keyboard.press("Enter")
     expect(page.locator("#viewer-name")).to_have_text(name)
     page.keyboard.press("Escape")
+    expect(page.locator("#map")).to_be_focused()
+
+
+def test_escape_closes_a_picture_that_is_still_loading(page, ids):
+    page.goto(f"/#map?image={ids['005']}")
+    tiles(page)
+    details = re.compile(rf"/api/images/{ids['005']}(\?|$)")
+    with held_back(page, details):
+        with page.expect_request(details):
+            page.keyboard.press("Enter")
+        page.keyboard.press("Escape")
+    assert page.evaluate("history.state.viewed") is None
+    expect(page.locator("#viewer")).to_be_hidden()
     expect(page.locator("#map")).to_be_focused()

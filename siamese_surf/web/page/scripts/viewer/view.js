@@ -102,6 +102,8 @@ dialog.onclose = () => void (dialog.open || closeViewer());
 dialog.addEventListener("click", ({ target }) => target === dialog && closeViewer());
 // On the window, because a button that has just been disabled gives up the focus.
 addEventListener("keydown", (event) => {
+  // Until its details have come, the picture has no dialog to cancel.
+  if (event.key === "Escape" && !dialog.open) closeViewer();
   if (!dialog.open || !isPlainKey(event) || event.target.matches(".zoomed .pane")) return;
   if (ARROWS[event.key]?.[0]) step(Number(event.key === "ArrowRight"));
   else byId("viewer").querySelector(`[aria-keyshortcuts="${CSS.escape(event.key.toUpperCase())}"]`)?.click();
