@@ -52,10 +52,11 @@ def _at_angle(gradient_products: np.ndarray, degrees: float) -> tuple[float, np.
     axes = np.array([[cos, sin], [-sin, cos]])
     bounds = corners(size_of(gradient_products)) @ axes.T
     origin, size = bounds.min(0), np.ptp(bounds, axis=0).astype(int).tolist()
-    energies = cv2.transform(gradient_products, np.array([[x * x, 2 * x * y, y * y] for x, y in axes]))
-    turned = cv2.warpAffine(energies, np.column_stack([axes, -origin]), size)
-    along_rows = _running_prominence(np.ascontiguousarray(turned[..., 1]))
-    along_columns = _running_prominence(np.ascontiguousarray(turned[..., 0].T))
+    turning = np.column_stack([axes, -origin])
+    # OpenCV warps two planes several times as fast as one image of two channels.
+    across, down = (gradient_products @ np.array([x * x, 2 * x * y, y * y], np.float32) for x, y in axes)
+    along_rows = _running_prominence(cv2.warpAffine(down, turning, size))
+    along_columns = _running_prominence(cv2.warpAffine(across, turning[::-1], size[::-1]))
     # Stripes crowd out the true sides among the lines of one direction, so each direction leads once.
     score, top, bottom, left, right = _best_rectangle(along_rows, along_columns)
     other = _best_rectangle(along_columns, along_rows)

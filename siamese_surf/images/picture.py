@@ -47,9 +47,10 @@ def encode_jpeg(pixels: np.ndarray, quality: int) -> bytes:
     return cv2.imencode(".jpg", stored, [cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, 1])[1].tobytes()
 
 
-def decode_jpeg(encoded: bytes) -> np.ndarray:
+def decode_jpeg(encoded: bytes, quarter_size: bool = False) -> np.ndarray:
     """uint8 RGB (H, W, 3) from the output of `encode_jpeg`. Users' files go through `load_image`."""
-    pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR)
+    mode = cv2.IMREAD_REDUCED_COLOR_4 if quarter_size else cv2.IMREAD_COLOR
+    pixels = cv2.imdecode(np.frombuffer(encoded, np.uint8), mode)
     if pixels is None:
         raise ImageError("a stored thumbnail is damaged")
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)

@@ -15,7 +15,7 @@ from siamese_surf.support.parallel import free_cores, map_in_order
 
 NEIGHBOURS = 8
 # Lists grow with the collection, so fewer are read.
-PROBED_LISTS = (2, 6)
+PROBED_LISTS = (2, 4)
 PROBED_KEYPOINTS = 4000
 
 

@@ -1,9 +1,9 @@
 """The order of the images that only look like the query."""
 
+import faiss
 import numpy as np
 
 from siamese_surf.search.vector_index import VectorIndex
-from siamese_surf.support.products import dot_products
 
 MAX_POOL = 2000
 SMOOTHING_NEIGHBOURS = 10
@@ -34,19 +34,18 @@ def look_alikes(index: VectorIndex, vector: np.ndarray, nearest: dict[int, float
     closeness = candidates @ vector
     lead = np.maximum(closeness - np.sort(closeness)[-SMOOTHING_NEIGHBOURS:][0], 0)
     pool, expanded = candidates[:MAX_POOL], vector
-    pool[:] = _unit(dot_products(_weights(dot_products(pool, pool), SMOOTHING_NEIGHBOURS, power=2), pool.T))
+    pool[:] = _unit(_sum_of_nearest(pool, pool, SMOOTHING_NEIGHBOURS, power=2))
     for neighbours in EXPANSIONS:
-        expanded = _unit(vector + _weights(pool @ expanded, neighbours, power=3) @ pool)
+        expanded = _unit(vector + _sum_of_nearest(expanded[None], pool, neighbours, power=3)[0])
     similarities = (candidates @ expanded + OBJECT_WEIGHT * lead) / (1 + OBJECT_WEIGHT * lead.max())
     best = np.argsort(-similarities, kind="stable")[:count]
     return dict(zip(ids[best].tolist(), similarities[best].tolist(), strict=True))
 
 
-def _weights(similarities: np.ndarray, count: int, power: int) -> np.ndarray:
-    """Zero but for the nearest. The power keeps far neighbours from swamping a picture that has few of its kind."""
-    kept = min(count, similarities.shape[-1])
-    least = np.partition(similarities, -kept, axis=-1)[..., -kept, None]
-    return np.where(similarities >= np.maximum(least, 0), similarities**power, 0)
+def _sum_of_nearest(vectors: np.ndarray, pool: np.ndarray, count: int, power: int) -> np.ndarray:
+    """(N, D), weighted by similarity. The power keeps far neighbours from swamping a picture with few of its kind."""
+    similarities, rows = faiss.knn(vectors, pool, min(count, len(pool)), faiss.METRIC_INNER_PRODUCT)
+    return (similarities.clip(0)[:, None] ** power @ pool[rows])[:, 0]
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

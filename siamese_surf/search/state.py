@@ -57,7 +57,7 @@ class Candidate:
 
     @cached_property
     def colours(self) -> np.ndarray:
-        return palette(self.picture.pixels)
+        return palette(decode_jpeg(self.record.thumbnail, quarter_size=True))
 
     @cached_property
     def image(self) -> DescribedImage:

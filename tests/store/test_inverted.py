@@ -12,6 +12,7 @@ from siamese_surf.indexing.writer import Writer
 from siamese_surf.search import vector_index
 from siamese_surf.search.vector_index import VectorIndex
 from siamese_surf.store.inverted import embeddings, filing, keypoints, pieces
+from siamese_surf.store.inverted.centres import GroupedCentres
 from siamese_surf.store.inverted.embeddings import EmbeddingCoding
 from siamese_surf.store.inverted.filing import open_inverted_file, update_inverted_file
 from siamese_surf.store.inverted.keypoints import KeypointCoding, make_labels
@@ -85,6 +86,20 @@ def test_keypoints_are_filed_in_the_lists_that_a_search_for_them_reads_first(sto
     assert faiss.extract_index_ivf(coding.trained.quantizer).nlist > keypoints.PROBED_GROUPS
     assert (coding.encode(store, store.ids()).lists == expected).mean() > 0.999
     assert len(coding.encode(store, np.array([999])).lists) == 0
+
+
+@pytest.mark.parametrize(("length", "centres", "count"), [(64, 900, 4), (128, 900, 1), (64, 12, 8)])
+def test_grouped_centres_are_those_that_faiss_finds(length, centres, count):
+    """With 12 centres, most groups are empty and a row stays short."""
+    vectors = np.random.default_rng(0).normal(size=(1200, length)).astype(np.float32)
+    grouped = faiss.index_factory(length, "IVF30,Flat")
+    grouped.train(vectors)
+    grouped.add(vectors[:centres])
+    grouped.nprobe = 6
+    distances, numbers = GroupedCentres(grouped).search(vectors[900:], count)
+    expected_distances, expected = grouped.search(vectors[900:], count)
+    np.testing.assert_array_equal(numbers, expected)
+    np.testing.assert_allclose(distances[expected >= 0], expected_distances[expected >= 0], rtol=1e-5)
 
 
 def test_a_few_more_images_make_a_small_piece_and_only_that_is_opened(store):

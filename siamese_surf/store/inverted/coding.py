@@ -40,6 +40,10 @@ class Coding(ABC):
     def scanner(self) -> faiss.IndexIVF:
         """A new index that shares the trained centres, to scan one piece."""
 
+    def nearest_lists(self, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Distances to the centres, and their numbers: both (N, count), for float32 (N, D)."""
+        return self.trained.quantizer.search(vectors, count)
+
     def pack(self, codes: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """One list as the scanner reads it. Padding has the label -1."""
         return codes, labels

@@ -44,7 +44,7 @@ class InvertedFile:
         queries, trained = np.ascontiguousarray(queries, np.float32), self.coding.trained
         if not self.pieces or not len(queries):
             return np.zeros((len(queries), count), np.float32), np.full((len(queries), count), -1)
-        nearest_lists = trained.quantizer.search(queries, min(probes, self.list_count))
+        nearest_lists = self.coding.nearest_lists(queries, min(probes, self.list_count))
         found = [piece.search(queries, count, *nearest_lists) for piece in self.pieces]
         tables = map(np.stack, zip(*found, strict=True))
         return faiss.merge_knn_results(*tables, keep_max=trained.metric_type == faiss.METRIC_INNER_PRODUCT)

@@ -10,6 +10,7 @@ import numpy as np
 
 from siamese_surf.features.keypoints import DESCRIPTOR_LENGTHS
 from siamese_surf.features.packing import record_type, unpack_descriptors
+from siamese_surf.store.inverted.centres import GroupedCentres
 from siamese_surf.store.inverted.coding import Coding, Entries
 from siamese_surf.store.store import Store
 
@@ -55,7 +56,7 @@ class KeypointCoding(Coding):
         owners = np.array([(image_id, len(packed) // layout.itemsize) for image_id, packed in rows], np.int64)
         descriptors = unpack_descriptors(records)
         return Entries(
-            self._nearest_lists(descriptors),
+            self.nearest_lists(descriptors, 1)[1][:, 0],
             self.trained.pq.compute_codes(descriptors),
             make_labels(np.repeat(*owners.reshape(-1, 2).T), records["geometry"]),
         )
@@ -75,24 +76,13 @@ class KeypointCoding(Coding):
     def unpack(self, packed: np.ndarray) -> np.ndarray:
         return _by_block(self._packer.unpack_all, packed)
 
-    def _nearest_lists(self, descriptors: np.ndarray) -> np.ndarray:
-        """What the quantizer finds. Where it has groups, a product for each group takes under half its time."""
+    def nearest_lists(self, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        return self._centres.search(vectors, count)
+
+    @cached_property
+    def _centres(self) -> GroupedCentres | faiss.Index:
         grouped = faiss.try_extract_index_ivf(self.trained.quantizer)
-        if grouped is None:
-            return self.trained.quantizer.assign(descriptors, 1)[:, 0]
-        visited = grouped.quantizer.assign(descriptors, PROBED_GROUPS).astype(np.int16)
-        scores, lists = np.full(visited.shape, -np.inf, np.float32), np.zeros(visited.shape, np.int64)
-        ends = np.bincount(visited.ravel(), minlength=grouped.nlist).cumsum()
-        for group, visits in enumerate(np.split(np.argsort(visited, axis=None, kind="stable"), ends[:-1])):
-            if len(visits) and (size := grouped.get_list_size(group)):
-                codes = faiss.rev_swig_ptr(grouped.invlists.get_codes(group), size * grouped.code_size)
-                centres = codes.view(np.float32).reshape(size, -1)
-                nearness = descriptors.take(visits // PROBED_GROUPS, axis=0) @ centres.T
-                nearness -= (centres**2).sum(axis=1) / 2
-                best = nearness.argmax(axis=1)
-                scores.put(visits, nearness[np.arange(len(best)), best])
-                lists.put(visits, faiss.rev_swig_ptr(grouped.invlists.get_ids(group), size)[best])
-        return lists[np.arange(len(lists)), scores.argmax(axis=1)]
+        return GroupedCentres(grouped) if grouped else self.trained.quantizer
 
     @cached_property
     def _packer(self) -> faiss.CodePacker:
