@@ -1,4 +1,4 @@
-"""The copies among some files, as `duplicates` finds them. It runs in a child process, since it needs faiss."""
+"""The copies among some files, as `duplicates` finds them. A child process indexes them, since that needs faiss."""
 
 import json
 import os
@@ -6,8 +6,10 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
+from contextlib import closing
+from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -15,6 +17,7 @@ from scipy.sparse.csgraph import connected_components
 
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.inference.catalogue import DEFAULT_MODEL, ModelName
+from siamese_surf.store.store import Store
 
 # -P keeps modules in the working folder from being imported.
 CHILD = [sys.executable, "-P", "-m", "siamese_surf.cli.copy_finder"]
@@ -30,23 +33,45 @@ class Copy(NamedTuple):
     score: float
 
 
-def find_copies(paths: Sequence[Path], model: ModelName = DEFAULT_MODEL) -> list[Copy]:
+class Survey(NamedTuple):
+    copies: list[Copy]
     """Each copy with the best file of its group. `join_groups` gives the whole groups."""
+    vectors: np.ndarray
+    """float16 (N, D): the embedding of each file's first page, or NaN if it could not be read."""
+
+
+def find_copies(paths: Sequence[Path], model: ModelName = DEFAULT_MODEL) -> list[Copy]:
+    return survey(paths, model).copies if len(paths) > 1 else []
+
+
+def survey(paths: Sequence[Path], model: ModelName) -> Survey:
     names = [os.path.realpath(path) for path in paths]
     firsts: dict[str, int] = {}
     links = [Copy(firsts.setdefault(name, position), position, True, 1.0) for position, name in enumerate(names)]
     copies = [link for link in links if link.original != link.copy]  # An index holds a linked file only once.
-    if len(firsts) < 2:
-        return copies
     with tempfile.TemporaryDirectory(prefix="siamese-surf-") as folder:
-        job = json.dumps({"files": list(firsts), "index": folder, "model": os.fspath(model)})
-        child = subprocess.run(CHILD, input=job, stdout=subprocess.PIPE, text=True)
+        pairs = _ask_child({"files": list(firsts), "index": folder, "model": os.fspath(model)})
+        with closing(Store(folder)) as store:
+            vectors = _vectors(store, names)
+    return Survey(copies + [Copy(firsts[original], firsts[copy], *claim) for original, copy, *claim in pairs], vectors)
+
+
+def _ask_child(job: dict[str, Any]) -> list[Any]:
+    child = subprocess.run(CHILD, input=json.dumps(job), stdout=subprocess.PIPE, text=True)
     if child.returncode:
         raise SiameseSurfError(f"cannot look for copies: the process ended with status {child.returncode}")
     answer = json.loads(child.stdout)
     if "error" in answer:
         raise SiameseSurfError(f"cannot look for copies: {answer['error']}")
-    return copies + [Copy(firsts[original], firsts[copy], *claim) for original, copy, *claim in answer["copies"]]
+    return answer["copies"]
+
+
+def _vectors(store: Store, names: Sequence[str]) -> np.ndarray:
+    first_pages = {str(path): image for image, path in reversed(store.paths().items())}
+    vectors = np.full((len(names), store.dimensions), np.nan, np.float16)
+    is_read = [name in first_pages for name in names]
+    vectors[is_read] = store.embeddings(first_pages[name] for name in compress(names, is_read))[1]
+    return vectors
 
 
 def join_groups(count: int, links: Iterable[Sequence[float]]) -> np.ndarray:

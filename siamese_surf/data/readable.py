@@ -1,6 +1,6 @@
 """Leave out the files of a set that cannot be decoded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from siamese_surf.errors import ImageError, SiameseSurfError
@@ -14,17 +14,23 @@ CHECKING_SIDE = 16
 
 def readable_images(images: ImageSet, tell: Callable[[str], object] = warn) -> ImageSet:
     """Each of the others is named through `tell`."""
+    causes = unreadable_files(images.paths)
+    for position, cause in causes.items():
+        tell(f"Skipped {images.paths[position]}: {cause}")
+    if len(causes) == len(images):
+        raise SiameseSurfError(f"none of the {len(images)} images can be read")
+    return images.take(position for position in range(len(images)) if position not in causes)
 
-    def opens(path: Path) -> bool:
+
+def unreadable_files(paths: Sequence[Path]) -> dict[int, str]:
+    """Their positions, with the cause of each."""
+
+    def cause(path: Path) -> str | None:
         try:
             load_image(path, CHECKING_SIDE)
         except ImageError as error:
-            tell(f"Skipped {error}")
-            return False
-        return True
+            return str(error).removeprefix(f"{path}: ")
+        return None
 
-    verdicts = track(map_in_order(opens, images.paths), "Checking images", len(images))
-    readable = images.take(position for position, verdict in enumerate(verdicts) if verdict)
-    if not len(readable):
-        raise SiameseSurfError(f"none of the {len(images)} images can be read")
-    return readable
+    causes = track(map_in_order(cause, paths), "Checking images", len(paths))
+    return {position: found for position, found in enumerate(causes) if found}

@@ -3,8 +3,10 @@ from collections import Counter
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
-from siamese_surf.data.copies import find_copies, join_groups
+from siamese_surf import embed
+from siamese_surf.data.copies import find_copies, join_groups, survey
 from siamese_surf.data.splits import split_groups
 from siamese_surf.images.alterations import crop, mirror, rescale, turn
 from tests.collection import QUICK_MODEL, drawing, save
@@ -27,6 +29,18 @@ def test_altered_copies_are_grouped_and_other_pictures_are_not(tmp_path):
     (tmp_path / "link.jpg").symlink_to(paths[5])
     found = find_copies([*paths, tmp_path / "link.jpg"], QUICK_MODEL)
     assert join_groups(len(paths) + 1, found).tolist() == [*range(8), *copies, 5]
+
+
+def test_a_survey_gives_each_file_the_vector_of_its_first_page(tmp_path):
+    plain, broken, pages, link = (tmp_path / name for name in ("no suffix", "cut.jpg", "pages.tif", "link.jpg"))
+    save(tmp_path / "plain.png", drawing(0)).rename(plain)
+    broken.write_bytes(b"\xff\xd8")
+    Image.fromarray(drawing(1)).save(pages, save_all=True, append_images=[Image.fromarray(drawing(2))])
+    link.symlink_to(plain)
+    vectors = survey([pages, broken, plain, link], QUICK_MODEL).vectors
+    cosines = vectors[[0, 2, 3]] @ embed([drawing(seed) for seed in range(3)], QUICK_MODEL).T
+    assert cosines.argmax(1).tolist() == [1, 0, 0] and cosines.max(1).min() > 0.98
+    assert np.isnan(vectors[1]).all()
 
 
 @pytest.mark.parametrize("seed", range(10))
