@@ -15,9 +15,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from siamese_surf.data.fingerprints import fingerprint
 from siamese_surf.errors import SiameseSurfError
 from siamese_surf.inference.catalogue import DEFAULT_MODEL, ModelName
 from siamese_surf.store.store import Store
+from siamese_surf.support.parallel import map_in_order
 
 # -P keeps modules in the working folder from being imported.
 CHILD = [sys.executable, "-P", "-m", "siamese_surf.cli.copy_finder"]
@@ -45,15 +47,22 @@ def find_copies(paths: Sequence[Path], model: ModelName = DEFAULT_MODEL) -> list
 
 
 def survey(paths: Sequence[Path], model: ModelName) -> Survey:
-    names = [os.path.realpath(path) for path in paths]
-    firsts: dict[str, int] = {}
-    links = [Copy(firsts.setdefault(name, position), position, True, 1.0) for position, name in enumerate(names)]
-    copies = [link for link in links if link.original != link.copy]  # An index holds a linked file only once.
+    """Equal bytes are joined here, since `duplicates` never lists what is not to be deleted: links and raw files."""
+    copies = identical_copies(map_in_order(fingerprint, paths))
+    originals = join_groups(len(paths), copies).tolist()
+    names = [os.path.realpath(paths[original]) for original in originals]
+    firsts = dict(zip(names, originals, strict=True))
     with tempfile.TemporaryDirectory(prefix="siamese-surf-") as folder:
         pairs = _ask_child({"files": list(firsts), "index": folder, "model": os.fspath(model)})
         with closing(Store(folder)) as store:
             vectors = _vectors(store, names)
     return Survey(copies + [Copy(firsts[original], firsts[copy], *claim) for original, copy, *claim in pairs], vectors)
+
+
+def identical_copies(fingerprints: Iterable[str]) -> list[Copy]:
+    firsts: dict[str, int] = {}
+    links = [Copy(firsts.setdefault(mark, position), position, True, 1.0) for position, mark in enumerate(fingerprints)]
+    return [link for link in links if link.original != link.copy]
 
 
 def _ask_child(job: dict[str, Any]) -> list[Any]:

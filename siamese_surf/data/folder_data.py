@@ -9,7 +9,7 @@ import numpy as np
 from pytorch_lightning.utilities import rank_zero_only
 
 from siamese_surf.data.augmentation import Augmentation
-from siamese_surf.data.copies import Copy, find_copies, join_groups
+from siamese_surf.data.copies import Copy, find_copies, identical_copies, join_groups
 from siamese_surf.data.fingerprints import fingerprint
 from siamese_surf.data.held_out import HeldOut, Pixels
 from siamese_surf.data.listing import Listing
@@ -138,7 +138,7 @@ class FolderData(RetrievalData):
             trainer = self.attached_trainer
             copies = saved_copies(self.earlier_run, paths)
             if copies is None and trainer.is_global_zero:
-                copies = self._look(paths) if self.look_for_copies else _identical(marks)
+                copies = self._look(paths) if self.look_for_copies else identical_copies(marks)
             self._found = marks, trainer.strategy.broadcast(copies or [])
         return self._found[1]
 
@@ -195,9 +195,3 @@ class FolderData(RetrievalData):
     def _pixels(self, images: ImageSet) -> Pixels:
         side = self.preprocessing.decode_side
         return lambda position: load_image(images.paths[position], side).pixels
-
-
-def _identical(marks: list[str]) -> list[Copy]:
-    firsts: dict[str, int] = {}
-    pairs = [(firsts.setdefault(mark, position), position) for position, mark in enumerate(marks)]
-    return [Copy(first, position, True, 1.0) for first, position in pairs if first != position]

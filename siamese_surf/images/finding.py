@@ -26,15 +26,18 @@ RESOURCE_FORK_PREFIX = "._"
 PASSED_FOLDER_PREFIXES = (".", "@eaDir", "#recycle", "$RECYCLE.BIN")
 
 
-def find_images(paths: Paths) -> list[Path]:
-    """The files among `paths` and the images below the folders among them, sorted. Finding none is an error."""
+def find_images(paths: Paths, with_repeats: bool = False) -> list[Path]:
+    """The files among `paths` and the images below the folders among them, sorted. Finding none is an error.
+
+    `with_repeats` also lists the links to files that are listed already.
+    """
     roots = existing_paths(paths)
     walk = ImageWalk(roots)
     for folder, cause in walk.unreadable.items():
         warn(f"Skipped {folder}: {cause}")
     if not walk.files:
         raise no_images_error(roots, walk)
-    return [Path(file) for file in walk.files]
+    return [Path(file) for file in (sorted(walk.files + walk.repeats) if with_repeats else walk.files)]
 
 
 def path_list(paths: Paths) -> list[Path]:
@@ -59,6 +62,8 @@ class ImageWalk:
 
     def __init__(self, roots: Iterable[Path]) -> None:
         self.files: list[str] = []
+        self.repeats: list[str] = []
+        """Further names of the `files`."""
         self.unreadable: dict[str, str] = {}
         """Folders that could not be listed, and links that could not be followed, with the cause."""
         self.passed_over: dict[str, Counter[str]] = defaultdict(Counter)
@@ -117,11 +122,13 @@ class ImageWalk:
                     self._add(entry.path, prefix + entry.name)
 
     def _add(self, path: str, real: str) -> None:
-        if real not in self._reached:
-            self._reached.add(real)
-            self.files.append(path)
-            if path != real:
-                self.linked[path] = real
+        if real in self._reached:
+            self.repeats.append(path)
+            return
+        self._reached.add(real)
+        self.files.append(path)
+        if path != real:
+            self.linked[path] = real
 
     def _is_shown(self, parent: str, name: str) -> bool:
         hidden = name.startswith(PASSED_FOLDER_PREFIXES)

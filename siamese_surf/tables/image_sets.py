@@ -51,11 +51,12 @@ def read_images(source: PathLike, labelled: bool | None = True, with_faults: boo
     """A CSV of `path,label[,split]`, or a folder with a folder for each class, perhaps below `train`, `val` and `test`.
 
     If `labelled` is False, labels are ignored. If it is None, they are kept where there are any.
-    `with_faults` keeps, for an audit, the rows whose file is missing or came earlier with another label or split.
+    `with_faults` keeps, for an audit, the rows whose file is missing or came earlier with another label or split,
+    and a folder's links to its own images.
     """
     source = user_path(source)
-    entries = _read_csv(source, labelled, with_faults) if source.is_file() else _read_folder(source, labelled)
-    images = _image_set(entries)
+    read = _read_csv if source.is_file() else _read_folder
+    images = _image_set(read(source, labelled, with_faults))
     if not labelled:
         return images
     kept = [position for position, label in enumerate(images.labels) if label]
@@ -88,8 +89,8 @@ def _image_set(entries: Iterable[Entry]) -> ImageSet:
     return ImageSet(*([entry[column] for entry in listed] for column in range(3)))  # type: ignore[arg-type]
 
 
-def _read_folder(root: Path, labelled: bool | None) -> list[Entry]:
-    folders = {path: path.relative_to(root).parts[:-1] for path in find_images(root)}
+def _read_folder(root: Path, labelled: bool | None, with_faults: bool) -> list[Entry]:
+    folders = {path: path.relative_to(root).parts[:-1] for path in find_images(root, with_repeats=with_faults)}
     layout = read_layout(root, set(folders.values()), needs_classes=bool(labelled))
     entries = ((path.absolute(), *layout[place]) for path, place in folders.items())
     return [(path, "" if labelled is False else label, split) for path, label, split in entries]

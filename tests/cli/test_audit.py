@@ -1,4 +1,5 @@
 import csv
+import os
 import shutil
 from pathlib import Path
 
@@ -39,6 +40,15 @@ def test_a_folder_with_a_leak_a_conflict_and_a_broken_file(capsys):
     page = Path("found.html").read_text()
     assert all(words in page for words in ("in both train and test", "b&amp;c", "Cannot be read", "image/jpeg"))
     assert snapshot(Path("set")) == before
+
+
+@pytest.mark.parametrize("make", [os.link, os.symlink, shutil.copy])
+def test_a_second_name_for_the_same_bytes_is_a_leak(make):
+    make_photos(Path("set/train/a"), [0, 1])
+    make_photos(Path("set/test/a"), [2])
+    make(Path("set/train/a/001.jpg").absolute(), "set/test/a/again.jpg")
+    assert main(["audit", "set", "--out", "found.csv", "--model", QUICK_MODEL]) == 0
+    assert rows_of("found.csv", "leak", "conflict") == [("leak", "again.jpg", "test", "001.jpg")]
 
 
 def test_a_table_may_name_a_file_twice_or_one_that_is_missing():
