@@ -8,7 +8,7 @@ from benchmarks.common import chosen_parts, work_folder
 # LARGE is the index that `scale` leaves.
 BENCHMARKS = {
     "surf": ["surf"],
-    "search": ["search", "templates", "views", "look_alikes", "archivist", "duplicates", "search_speed"],
+    "search": ["search", "templates", "small_print", "views", "look_alikes", "archivist", "duplicates", "search_speed"],
     "training": ["training", "training_speed", "ablation", "models"],
     "comparison": ["comparison", "ring_hash", "coaco", "epsilon_filter", "evaluation"],
     "audit": ["audit"],

@@ -15,7 +15,7 @@ from siamese_surf.store.derived import open_derived, save_derived
 from siamese_surf.store.store import Store
 
 # Raise this when pairs are proposed or judged otherwise, so that they are looked at again.
-VERSION = 6
+VERSION = 7
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The duplicates of an index: proposals, a look at the thumbnails, proof on the files, and the best copy of each."""
 
+from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -9,9 +10,9 @@ from siamese_surf.alignment.transform import Transform
 from siamese_surf.duplicates.clusters import Cluster, find_clusters
 from siamese_surf.duplicates.comparisons import IDENTICAL, Comparisons
 from siamese_surf.duplicates.election import Election, Wishes
-from siamese_surf.duplicates.files import IndexedImage, Presence
+from siamese_surf.duplicates.files import IndexedImage, Place, Presence
 from siamese_surf.duplicates.findings import Findings
-from siamese_surf.duplicates.results import IDENTICAL_BYTES, IDENTICAL_PIXELS, Duplicate, DuplicateGroup
+from siamese_surf.duplicates.results import FURTHER_NAME, IDENTICAL_BYTES, IDENTICAL_PIXELS, Duplicate, DuplicateGroup
 from siamese_surf.duplicates.screening import Sketches
 from siamese_surf.duplicates.variants import find_variants
 from siamese_surf.errors import SiameseSurfError
@@ -37,12 +38,16 @@ def find_duplicates(searcher: Searcher, variants: bool, reference: list[Path]) -
     def groups_in(cluster: Cluster) -> dict[IndexedImage, list[Duplicate]]:
         comparisons = Comparisons(findings, sketches, presence)
         election = Election(cluster, comparisons, wishes)
-        groups = election.groups(_distinct_files(cluster, presence, wishes))
+        names = _names_of_files(cluster, presence, wishes)
+        groups = election.groups(list(names))
         described = {}
         for kept, others in groups.items():
             proofs = [(other, comparisons.compare(kept, other)) for other in sorted(others, key=lambda one: one.rank)]
             described[kept] = [
-                _duplicate(kept, other, proof, election.reason(kept, other) or "") for other, proof in proofs if proof
+                _duplicate(kept, name, proof, election.reason(kept, other) or "", is_further_name=name != other)
+                for other, proof in proofs
+                for name in names[other]
+                if proof and (name == other or not wishes.are_apart([name], [kept, *others]))
             ]
         return described
 
@@ -82,14 +87,18 @@ def _reference_folders(store: Store, named: list[Path]) -> list[Path]:
     return sorted(folders)
 
 
-def _distinct_files(cluster: Cluster, presence: Presence, wishes: Wishes) -> list[IndexedImage]:
-    """One name of each file that is still as it was indexed: hard links are the same file."""
-    names = sorted(cluster, key=lambda file: (not wishes.is_protected(file), file.path.is_symlink(), file.rank))
-    places = {presence.place(file): file for file in reversed(names)}
-    return [file for place, file in places.items() if place and not is_raw(file.path)]
+def _names_of_files(cluster: Cluster, presence: Presence, wishes: Wishes) -> dict[IndexedImage, list[IndexedImage]]:
+    """Each file that is still as it was indexed, with all its names: hard links are the same file."""
+    places: dict[Place, list[IndexedImage]] = defaultdict(list)
+    for name in sorted(cluster, key=lambda file: (not wishes.is_protected(file), file.path.is_symlink(), file.rank)):
+        if place := presence.place(name):
+            places[place].append(name)
+    return {names[0]: names for names in places.values() if not is_raw(names[0].path)}
 
 
-def _duplicate(kept: IndexedImage, file: IndexedImage, proof: Comparison, reason: str) -> Duplicate:
+def _duplicate(
+    kept: IndexedImage, file: IndexedImage, proof: Comparison, reason: str, is_further_name: bool = False
+) -> Duplicate:
     transform = Transform.from_matrix(proof.matrix, np.zeros(2))
     relations = {
         IDENTICAL_BYTES: file != kept and file.digest == kept.digest,
@@ -99,6 +108,7 @@ def _duplicate(kept: IndexedImage, file: IndexedImage, proof: Comparison, reason
         "cropped": proof.first.is_fuller,
         "smaller": transform.scale * SAME_SCALE < 1,
         "larger": transform.scale > SAME_SCALE,
+        FURTHER_NAME: is_further_name,
     }
     match = Match(file.id, file.path, file.page, file.size, 1.0, True, 0, transform, changes=[])
     modified = (datetime.fromtimestamp(0, UTC) + timedelta(microseconds=file.modified // 1000)).astimezone()

@@ -14,6 +14,7 @@ from pathlib import Path
 from siamese_surf.duplicates.move_record import RECORD_FILE, Move, append_to_record, read_record
 from siamese_surf.duplicates.results import Duplicate, DuplicateGroup
 from siamese_surf.errors import SiameseSurfError
+from siamese_surf.images.finding import ImageWalk
 from siamese_surf.indexing.contents import file_digest
 from siamese_surf.store.store import Store
 from siamese_surf.support.files import PARTIAL_PREFIX, file_stamp
@@ -51,9 +52,10 @@ def move_redundant(store: Store, groups: Iterable[DuplicateGroup], folder: Path,
         for anchor in {root.anchor for root in roots}
     }
     checked: dict[Path, str] = {}
+    links = _links_within(store) if pairs else {}
     for kept, member in track(pairs, "Moving", len(pairs)):
         try:
-            if cause := _obstacle(kept, member, checked):
+            if cause := _obstacle(kept, member, checked, links):
                 moves.skipped[member.path] = cause
                 continue
             place = begun.get(member.path)
@@ -96,10 +98,18 @@ def restore_moved(folder: Path) -> tuple[Moves, dict[str, list[Path]]]:
     return moves, by_index
 
 
-def _obstacle(kept: Duplicate, member: Duplicate, checked: dict[Path, str]) -> str | None:
+def _links_within(store: Store) -> dict[Path, str]:
+    """The files that symbolic links in the indexed folders lead to, each with one of those links."""
+    walk = ImageWalk(map(Path, store.folders()))
+    return {Path(name).resolve(): name for name in (*walk.linked, *walk.repeats) if Path(name).is_symlink()}
+
+
+def _obstacle(kept: Duplicate, member: Duplicate, checked: dict[Path, str], links: dict[Path, str]) -> str | None:
     """`checked` has the stamps of files whose bytes were read, so that a kept file is read once for all its copies."""
     if member.path.is_symlink():
         return "it is a link, and frees no space"
+    if link := links.get(member.path.resolve()):
+        return f"the link {link} leads to it"
     for file in (kept, member):
         if not file.path.exists():
             return f"{file.path} is gone"

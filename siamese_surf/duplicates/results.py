@@ -9,6 +9,7 @@ from siamese_surf.verification.results import Match
 
 IDENTICAL_BYTES = "identical bytes"
 IDENTICAL_PIXELS = "identical pixels"
+FURTHER_NAME = "link to the one before"
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,11 @@ class DuplicateGroup:
     @property
     def redundant(self) -> list[Duplicate]:
         return self.members[1:]
+
+    @property
+    def redundant_bytes(self) -> int:
+        """A file counts once, however many names it has."""
+        return sum(member.file_size for member in self.redundant if FURTHER_NAME not in member.relations)
 
     @property
     def paths(self) -> list[Path]:

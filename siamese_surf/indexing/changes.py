@@ -102,7 +102,8 @@ def _unreachable(store: Store, roots: Sequence[Path], walk: ImageWalk) -> dict[s
     walked = Scope(map(str, roots))
     drives = [folder for folder, is_drive in store.folders().items() if is_drive and folder in walked]
     folders = [str(root) for root in roots if root.is_dir()] + drives
-    empty = [folder for folder in folders if not any_below(folder, walk.files)]
+    names = sorted(walk.files + walk.repeats)
+    empty = [folder for folder in folders if not any_below(folder, names)]
     return dict.fromkeys(empty, "no images found there") | walk.unreadable
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from siamese_surf.images.finding import ImageWalk
 from siamese_surf.indexing.contents import FileContents
 from siamese_surf.store.derived import disown_later_derived
 from siamese_surf.store.layout import CHECKSUMS_TABLE
@@ -69,7 +70,12 @@ class Writer:
     def drop_unused_folders(self) -> None:
         store = self._store
         paths = sorted(os.fsdecode(path) for (path,) in store.database.rows("SELECT path FROM files"))
-        self._set_folders({folder: drive for folder, drive in store.folders().items() if any_below(folder, paths)})
+
+        def is_used(folder: str) -> bool:
+            """An album of links to indexed files is remembered, so that no move breaks them."""
+            return any_below(folder, paths) or not set(ImageWalk([Path(folder)]).linked.values()).isdisjoint(paths)
+
+        self._set_folders({folder: drive for folder, drive in store.folders().items() if is_used(folder)})
 
     def _set_folders(self, folders: dict[str, bool]) -> None:
         if folders != self._store.folders():

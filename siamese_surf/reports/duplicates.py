@@ -18,7 +18,8 @@ def summary(groups: Sequence[DuplicateGroup], images: int) -> str:
     line = f"{counted(count, 'group')} of duplicates" if count else "No duplicates"
     line += f" among {counted(images, 'image')}"
     if redundant:
-        line += f": {counted(len(redundant), 'redundant file')}, {byte_size(sum(one.file_size for one in redundant))}"
+        size = byte_size(sum(group.redundant_bytes for group in groups))
+        line += f": {counted(len(redundant), 'redundant file')}, {size}"
     return f"{line}; {counted(variants, 'variant')}" if variants else line
 
 

@@ -40,7 +40,7 @@ def duplicates(site: CurrentSite, start: Annotated[int, Query(ge=0)] = 0, varian
         "page_size": GROUPS_PER_PAGE,
         "reviewed": sum(group.kept.path in decisions.keep for group in groups),
         "redundant": len(redundant),
-        "bytes": sum(member.file_size for member in redundant),
+        "bytes": sum(group.redundant_bytes for group in groups),
         "command": _move_command(site),
         "decisions": _other_decisions(site, decisions, groups),
     }

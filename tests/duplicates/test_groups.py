@@ -3,6 +3,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -119,6 +120,28 @@ def test_blanks_links_and_crowds_of_copies(tmp_path, photos, monkeypatch, rivals
     crowd, blank = indexed(tmp_path).duplicates()
     assert (len(crowd.members), crowd.kept.path.name) == (24, "whole0.png")
     assert names([blank]) == [["grey209.png", "grey209.bmp"]] and blank.redundant[0].relations == ("identical pixels",)
+
+
+@pytest.mark.parametrize(("first", "second"), [(75, 95), (85, 92), (70, 85), (95, 88)])
+def test_a_jpeg_is_kept_for_a_later_saving_of_any_size(tmp_path, photos, first, second):
+    write(photos, {"original.jpg": picture("coffee")}, quality=first)
+    os.utime(photos / "original.jpg", (10**9, 10**9))
+    write(photos, {"again.jpg": Image.open(photos / "original.jpg").convert("RGB")}, quality=second)
+    [group] = indexed(tmp_path).duplicates()
+    assert (names([group]), group.reasons) == ([["original.jpg", "again.jpg"]], ["is the source of a later saving"])
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "avif"])
+def test_a_motion_photo_is_kept_for_its_still(tmp_path, photos, suffix):
+    write(photos, {f"still.{suffix}": drawn(0)})
+    video = cv2.VideoWriter(str(tmp_path / "clip.mp4"), cv2.VideoWriter_fourcc(*"mp4v"), 10, drawn(0).size)
+    for seed in range(3):
+        video.write(drawing(seed))
+    video.release()
+    clip = (tmp_path / "clip.mp4").read_bytes()
+    box = b"" if suffix == "jpg" else (8 + len(clip)).to_bytes(4) + b"mpvd"
+    (photos / f"motion.{suffix}").write_bytes((photos / f"still.{suffix}").read_bytes() + box + clip)
+    assert names(indexed(tmp_path).duplicates()) == [[f"motion.{suffix}", f"still.{suffix}"]]
 
 
 def test_a_file_of_several_frames_is_redundant_only_if_all_of_it_is(tmp_path, photos):

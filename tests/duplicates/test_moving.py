@@ -77,6 +77,20 @@ def test_files_move_aside_and_back(index, tmp_path, capsys, monkeypatch, far):
     assert [path.name for path in aside.iterdir()] == ["b.jpg"] and names(index.duplicates()) == groups
 
 
+def test_a_file_moves_with_all_its_hard_links_and_stays_for_a_symbolic_one(index, tmp_path):
+    photos, album = tmp_path / "photos", tmp_path / "album"
+    album.mkdir()
+    (album / "favourite.jpg").symlink_to("../photos/trip/a.jpg")
+    os.link(photos / "b.jpg", photos / "b again.jpg")
+    assert not index.add([photos, album]).skipped
+    groups = index.duplicates(variants=True)
+    assert sorted(names(groups)) == [["a.png", "a.jpg"], ["b.png", "b.jpg", "b again.jpg"]]
+    assert all(group.redundant_bytes == group.redundant[0].file_size and not group.variants for group in groups)
+    moves = index.move_redundant(groups, tmp_path / "aside")
+    assert set(moves.moved) == {photos / "b.jpg", photos / "b again.jpg"} and (album / "favourite.jpg").is_file()
+    assert moves.skipped == {photos / "trip/a.jpg": f"the link {album / 'favourite.jpg'} leads to it"}
+
+
 def test_a_file_stays_if_it_or_the_kept_one_has_changed(index, tmp_path):
     groups, photos = index.duplicates(), tmp_path / "photos"
     (photos / "a.png").write_bytes((photos / "a.png").read_bytes()[::-1])

@@ -99,13 +99,21 @@ def test_camera_raw_with_a_tiny_preview_is_developed(data_folder):
     assert picture.size == (768, 512) and np.corrcoef(picture.pixels.ravel(), thumbnail.ravel())[0, 1] > 0.7
 
 
+def test_a_portrait_holds_its_depth_map(data_folder):
+    for name, holds_more in {"pug.heic": True, "arrow.heic": False}.items():
+        with reading(data_folder / "formats" / "heic" / name) as reader:
+            assert reader.holds_more_than_pixels() == holds_more
+
+
 def test_which_files_hold_more_than_pixels(tmp_path):
     more = [write_dng(tmp_path / "a.dng", PIXELS), save(tmp_path / "a.pdf", PIXELS), save(tmp_path / "a.ico", PIXELS)]
     more.append(shutil.copy(more[0], tmp_path / "renamed.tif"))
-    plain = [save(tmp_path / f"b{suffix}", PIXELS) for suffix in (".jpg", ".png", ".tif")]
+    gain_map = Image.fromarray(PIXELS[::2, ::2, 0])
+    more.append(save(tmp_path / "hdr.jpg", PIXELS, format="MPO", save_all=True, append_images=[gain_map]))
+    plain = [save(tmp_path / f"b{suffix}", PIXELS) for suffix in (".jpg", ".png", ".tif", ".avif", ".jp2")]
     for path in more + plain:
         with reading(path) as reader:
-            assert reader.holds_more_than_pixels == (path in more)
+            assert reader.holds_more_than_pixels() == (path in more)
 
 
 @pytest.mark.parametrize("suffix", [".jxl", ".pdf", ".dng", ".tga", ".ico"])

@@ -44,6 +44,12 @@ def test_one_digit_on_a_page_of_several_tiles(compare, factor):
     assert holds(comparison) == (False, False) and box == pytest.approx(factor * np.tile([1050, 1068], 2), abs=40)
 
 
+@pytest.mark.parametrize(("amount", "factor"), [("1234.58", 0.55), ("1234.60", 0.6), ("1284.50", 0.55)])
+def test_one_stroke_of_a_digit_in_a_reduced_copy(compare, amount, factor):
+    assert compare(statement(), scaled(statement(), factor), "jpg", quality=75).first.holds_other
+    assert holds(compare(statement(), scaled(statement(amount), factor), "jpg", quality=75)) == (False, False)
+
+
 def test_a_smoothed_patch_of_grain_is_a_change(compare):
     grainy = Image.fromarray(np.random.default_rng(0).normal(150, 5, (300, 400, 3)).astype(np.uint8))
     smoothed = grainy.copy()

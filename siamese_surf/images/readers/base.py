@@ -1,5 +1,6 @@
 """What the reader of a format provides, and the limits that hold for all of them."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -14,6 +15,9 @@ MAX_PAGES = 10_000
 DAMAGED_HEADER = "the image's header is damaged, or of a kind that cannot be read"
 ORIENTATIONS = range(1, 9)
 SWAPPING_ORIENTATIONS = range(5, 9)
+VIDEO_START = re.compile(rb"ftyp(?<=\0\0\0.ftyp)", re.S)
+"""A motion photo has an MP4 file after its picture. HEIF, AVIF and others begin with the same kind of box."""
+OWN_HEADER_BYTES = 64
 
 SideFor = Callable[[Size], int | None]
 """From the full upright size to the longest side that is wanted, or None for all of it."""
@@ -37,8 +41,6 @@ class Reader:
 
     animated = False
     """Whether the pages are frames of one scene, of which a few can stand for all."""
-    holds_more_than_pixels = False
-    """Sensor data, text, layers or other sizes: something that no comparison of the pages can see."""
 
     def __init__(self, file: BinaryIO, kind: str) -> None:
         self.file, self.kind = file, kind
@@ -53,6 +55,11 @@ class Reader:
 
     def may_be_transparent(self, number: int) -> bool:
         return True
+
+    def holds_more_than_pixels(self) -> bool:
+        """Something that no comparison of the pages can see: sensor data, text, layers, a gain map or a video."""
+        self.file.seek(0)
+        return bool(VIDEO_START.search(self.file.read(), OWN_HEADER_BYTES))
 
     def is_deep(self, number: int) -> bool:
         """Whether it has more bits a sample than the 8 that are decoded."""

@@ -27,6 +27,10 @@ class HeifReader(Reader):
     def may_be_transparent(self, number: int) -> bool:
         return self._at(number).has_alpha
 
+    def holds_more_than_pixels(self) -> bool:
+        info = self._at(0).info
+        return bool(info.get("depth_images") or info.get("aux")) or super().holds_more_than_pixels()
+
     def is_deep(self, number: int) -> bool:
         return self._at(number).info.get("bit_depth", 8) > 8
 

@@ -20,8 +20,6 @@ _pdfium = threading.RLock()
 
 
 class PdfReader(Reader):
-    holds_more_than_pixels = True
-
     def __init__(self, file: BinaryIO, kind: str) -> None:
         super().__init__(file, kind)
         with _pdfium:
@@ -40,6 +38,9 @@ class PdfReader(Reader):
 
     def may_be_transparent(self, number: int) -> bool:
         return False
+
+    def holds_more_than_pixels(self) -> bool:
+        return True
 
     def decode(self, number: int, side_for: SideFor) -> Decoded:
         size = self.size(number)

@@ -32,6 +32,7 @@ DEEP_TILE = re.compile(r";16B|'RGB', \d{4,}")
 """As Pillow describes the samples of a 16-bit PNG or PPM."""
 HEADER_BYTES = 2**14
 MP_ENTRIES = 0xB002
+FRAME_ROLE, PREVIEW_ROLE = "Multi-Frame", "Thumbnail"
 
 
 class PillowReader(Reader):
@@ -39,23 +40,23 @@ class PillowReader(Reader):
 
     def __init__(self, file: BinaryIO, kind: str) -> None:
         super().__init__(file, kind)
-        self.holds_more_than_pixels = kind in ("PSD", "ICO")
         self._colour = _stated_colour(file, kind)
         self._image: ImageFile.ImageFile | None = None
 
     def numbers(self) -> Sequence[int]:
-        image = self._at(0)
         if self.kind == "JPEG":  # Most further images in a JPEG are previews or gain maps; a stereo pair's is not.
-            entries = getattr(image, "mpinfo", {}).get(MP_ENTRIES, [])
-            further = [n for n, entry in enumerate(entries) if n and "Multi-Frame" in entry["Attribute"]["MPType"]]
-            return [0, *further]
-        return [0] if self.kind == "PSD" else range(getattr(image, "n_frames", 1))
+            return [0, *(number for number, role in self._further_images().items() if FRAME_ROLE in role)]
+        return [0] if self.kind == "PSD" else range(getattr(self._at(0), "n_frames", 1))
 
     def size(self, number: int) -> Size:
         return self._at(number).size
 
     def may_be_transparent(self, number: int) -> bool:
         return self._at(number).has_transparency_data
+
+    def holds_more_than_pixels(self) -> bool:
+        has_maps = any(FRAME_ROLE not in role and PREVIEW_ROLE not in role for role in self._further_images().values())
+        return self.kind in ("PSD", "ICO") or has_maps or super().holds_more_than_pixels()
 
     def is_deep(self, number: int) -> bool:
         image = self._at(number)
@@ -84,6 +85,11 @@ class PillowReader(Reader):
         if self.kind != "PSD":  # Its frames are layers, and it opens on the flattened picture.
             self._image.seek(number)
         return self._image
+
+    def _further_images(self) -> dict[int, str]:
+        """The role of each, in a JPEG that holds several."""
+        entries = getattr(self._at(0), "mpinfo", {}).get(MP_ENTRIES, [])
+        return {number: entry["Attribute"]["MPType"] for number, entry in enumerate(entries) if number}
 
     def _with_low_bytes(self, image: Image.Image) -> Image.Image:
         """Pillow keeps only the top byte of 16-bit colour, which is nearly empty for a sensor's 12 bits."""

@@ -20,8 +20,6 @@ ORIENTATION_OF_FLIP = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
 
 
 class RawReader(Reader):
-    holds_more_than_pixels = True
-
     def __init__(self, file: BinaryIO, kind: str) -> None:
         super().__init__(file, kind)
         file.seek(0)
@@ -33,6 +31,9 @@ class RawReader(Reader):
 
     def may_be_transparent(self, number: int) -> bool:
         return False
+
+    def holds_more_than_pixels(self) -> bool:
+        return True
 
     def decode(self, number: int, side_for: SideFor) -> Decoded:
         sensor, preview = self.size(number), self._preview()

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from siamese_surf.alignment.transform import resizing
+from siamese_surf.verification.redundancy.descent import is_saved_from
 from siamese_surf.verification.redundancy.layers import SAME_SCALE, Layer, axis_zooms, render
 from siamese_surf.verification.redundancy.registration import textured_windows
 
@@ -37,8 +38,8 @@ class Detail(enum.IntEnum):
     LESS = -3
     BLOCKIER = -2
     """The same, more strongly compressed or in fewer colours."""
-    ENLARGED = -1
-    """The same, in more pixels."""
+    DERIVED = -1
+    """The same, enlarged or saved once more."""
     SAME = 0
     SOURCE = 1
     CLEANER = 2
@@ -75,7 +76,9 @@ def compare_detail(first: Layer, second: Layer, matrix: np.ndarray) -> Detail | 
     if (first.palette is None) != (second.palette is None):
         return Detail.CLEANER if first.palette is None else Detail.BLOCKIER
     blockier = _blockiness(doubled) - _blockiness(theirs)
-    return Detail.SAME if abs(blockier) < CLEARLY_BLOCKIER else Detail.BLOCKIER if blockier > 0 else Detail.CLEANER
+    if abs(blockier) >= CLEARLY_BLOCKIER:
+        return Detail.BLOCKIER if blockier > 0 else Detail.CLEANER
+    return Detail(is_saved_from(second, first) - is_saved_from(first, second))
 
 
 def _windows(layer: Layer, matrix: np.ndarray, origins: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ the other blocks of its contrast do, or more than compression ever makes it. A c
 """
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import cv2
@@ -24,7 +25,7 @@ TILE, TILE_MARGIN = 1024, BLOCK << OCTAVES
 BRIGHTNESS, COLOUR, OPACITY = (0,), (1, 2), (3,)
 TO_CHANNELS = np.array([[0.299, 0.587, 0.114], [0.5, -0.419, -0.081], [-0.169, -0.331, 0.5]], np.float32)
 CONTRAST_BINS = np.array([2, 5, 10, 20, 40, 80, 140])
-USUAL_QUANTILE, UNUSUAL = 0.8, 3
+USUAL_QUANTILE = 0.8
 CAST_FLOOR, CAST_FOR_NOISE = 0.8, 0.3
 COLOUR_BLEED = 2
 FEW_BLOCKS = 0.03
@@ -35,7 +36,7 @@ NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class Band(NamedTuple):
-    """A block may differ by `floor + UNUSUAL * usual + ringing * contrast`, and by `cap + slope * contrast` at most."""
+    """A block may differ by `floor + unusual * usual + ringing * contrast`, and by `cap + slope * contrast` at most."""
 
     octave: int
     channels: tuple[int, ...]
@@ -46,6 +47,7 @@ class Band(NamedTuple):
     slope: float
     spill: float = 0.2
     """Compression that blunts edges also wipes out faint specks, so this share of its errors is usual anywhere."""
+    unusual: float = 3
 
 
 BANDS = (
@@ -58,6 +60,22 @@ BANDS = (
 )
 GRAIN = Band(1, BRIGHTNESS, 2.5, 0.04, 255, 0, spill=0.6)
 """Where pixel lies on pixel, their mean difference shows what is too fine for any band, such as smoothed skin."""
+STROKES = Band(1, BRIGHTNESS, 8, 0.06, 255, 0, spill=1, unusual=1.15)
+"""Where it does not, the finest band is at full size: in small print, one stroke turns a 0 into an 8."""
+
+
+class Blurs(NamedTuple):
+    """Gaussian blurs, one after the other, whose weighted effects stand in for an unknown way of resizing."""
+
+    widths: tuple[int, ...]
+    damping: float
+    max_gain: float
+    row_step: int
+
+
+BLURS = Blurs((3, 5), 0.01, 1.5, 1)
+FULL_SIZE_BLURS = Blurs((3, 3, 5, 7), 0.001, 9, 5)
+"""An enlarged copy has lost all detail above a sharp limit, which takes more blurs to imitate."""
 
 
 @dataclass(frozen=True)
@@ -98,18 +116,21 @@ def _measure_tile(drawing: Drawing, left: int, top: int) -> tuple[dict[Band, np.
     window = x, y, min(width, left + TILE + TILE_MARGIN) - x, min(height, top + TILE + TILE_MARGIN) - y
     tiles = drawing.tile(window)
     drawn, shown = (_channels(cv2.pyrDown(pixels)) for pixels in tiles)
-    errors = [[_unexplained(*planes) for planes in zip(drawn, shown, strict=True)]]
+    errors = [[_unexplained(ours, theirs) for ours, theirs in zip(drawn, shown, strict=True)]]
     while len(errors) < OCTAVES:
         errors.append([cv2.pyrDown(plane) for plane in errors[-1][:3]])
     contrasts = np.array([[_contrast(plane) for plane in planes] for planes in (drawn, shown)])
     # Compression blurs the edges of colours, and where they then clip, it changes their brightness.
     contrasts[:, 0] = np.maximum(contrasts[:, 0], COLOUR_BLEED * contrasts[:, COLOUR].max(1))
     blocks = {}
-    for band in BANDS if drawing.is_resampled else (*BANDS, GRAIN):
+    for band in *BANDS, STROKES if drawing.is_resampled else GRAIN:
         if band.channels[0] < len(drawn):
-            planes = (_highest(np.abs(errors[band.octave - 1][one]), BLOCK) for one in band.channels)
-            error = _grain(*tiles) if band is GRAIN else np.max(list(planes), axis=0)
-            both = [_highest(one, 1 << band.octave - 1) for one in contrasts[:, band.channels].max(1)]
+            if band is STROKES:
+                error, *both = _strokes(*tiles)
+            else:
+                planes = (_highest(np.abs(errors[band.octave - 1][one]), BLOCK) for one in band.channels)
+                error = _grain(*tiles) if band is GRAIN else np.max(list(planes), axis=0)
+                both = [_highest(one, 1 << band.octave - 1) for one in contrasts[:, band.channels].max(1)]
             side = BLOCK << band.octave
             rows, columns = (slice(start // side, (start + TILE) // side) for start in (top - y, left - x))
             blocks[band] = np.stack([error, np.minimum(*both), np.maximum(*both)])[:, rows, columns]
@@ -131,14 +152,16 @@ def _channels(pixels: np.ndarray) -> list[np.ndarray]:
     return list(cv2.split(cv2.transform(pixels.astype(np.float32), mixing)))
 
 
-def _unexplained(drawn: np.ndarray, shown: np.ndarray) -> np.ndarray:
+def _unexplained(drawn: np.ndarray, shown: np.ndarray, blurs: Blurs = BLURS) -> np.ndarray:
     """The difference, less what blurring or sharpening all of the drawing explains, as each way of resizing does."""
     error = shown - drawn
-    once = cv2.GaussianBlur(drawn, (3, 3), 0)
-    terms = once - drawn, cv2.GaussianBlur(once, (5, 5), 0) - once
-    products = np.array([[np.vdot(first, second) for second in terms] for first in terms], float)
-    gains = np.linalg.solve(products + 0.01 * error.size * np.eye(2), [np.vdot(term, error) for term in terms])
-    for term, gain in zip(terms, gains.clip(-1.5, 1.5), strict=True):
+    stages = accumulate(blurs.widths, lambda plane, width: cv2.GaussianBlur(plane, (width, width), 0), initial=drawn)
+    terms = [softer - sharper for sharper, softer in pairwise(stages)]
+    fitted, *samples = (plane[:: blurs.row_step].ravel() for plane in (error, *terms))
+    products = np.array([[first @ second for second in samples] for first in samples], float)
+    damping = blurs.damping * fitted.size * np.eye(len(terms))
+    gains = np.linalg.solve(products + damping, [sample @ fitted for sample in samples])
+    for term, gain in zip(terms, gains.clip(-blurs.max_gain, blurs.max_gain), strict=True):
         cv2.scaleAdd(term, -gain, error, error)
     return error
 
@@ -151,9 +174,16 @@ def _grain(drawn: np.ndarray, shown: np.ndarray) -> np.ndarray:
     return cv2.blur(errors, (side, side), anchor=(0, 0))[::side, ::side].astype(np.float32)
 
 
-def _contrast(plane: np.ndarray) -> np.ndarray:
+def _strokes(drawn: np.ndarray, shown: np.ndarray) -> list[np.ndarray]:
+    """Each block's largest difference over two by two pixels, and the two contrasts there."""
+    greys = [cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) for pixels in (drawn, shown)]
+    errors = np.abs(cv2.blur(_unexplained(greys[0], greys[1], FULL_SIZE_BLURS), (2, 2)))
+    return [_highest(errors, 2 * BLOCK), *(_contrast(grey, 2 * BLOCK) for grey in greys)]
+
+
+def _contrast(plane: np.ndarray, side: int = BLOCK) -> np.ndarray:
     """For each block, the range of the values in it and its neighbours."""
-    return cv2.dilate(_highest(plane, BLOCK), NEIGHBOURS) + cv2.dilate(_highest(-plane, BLOCK), NEIGHBOURS)
+    return cv2.dilate(_highest(plane, side), NEIGHBOURS) + cv2.dilate(_highest(-plane, side), NEIGHBOURS)
 
 
 @kernel
@@ -185,7 +215,7 @@ def _excess(band: Band, errors: np.ndarray, shared: np.ndarray, greater: np.ndar
             ceiling = usual[level]
         usual[level] = min(usual[level], ceiling)
     usual = np.maximum(np.maximum.accumulate(usual), band.spill * _quantile(errors, 1 - FEW_BLOCKS))
-    expected = band.floor + UNUSUAL * usual[bins] + band.ringing * greater
+    expected = band.floor + band.unusual * usual[bins] + band.ringing * greater
     return errors / np.minimum(expected, band.cap + band.slope * greater)
 
 

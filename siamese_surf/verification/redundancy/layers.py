@@ -24,6 +24,8 @@ class Layer:
     """uint8 (H, W), unless all is opaque."""
     palette: np.ndarray | None = None
     """uint8 (N, 3), if the colours were rounded to these."""
+    quantisation: list[int] | None = None
+    """The 64 steps in which a JPEG holds its brightness."""
     _reduced: dict[Size, "Layer"] = field(default_factory=dict, repr=False)
 
     @property

@@ -45,7 +45,7 @@ def read_header(path: Path) -> Header:
         return Header(
             len(numbers),
             is_deep,
-            reader.holds_more_than_pixels,
+            reader.holds_more_than_pixels(),
             reader.kind in LOSSLESS_FORMATS,
             reader.may_be_transparent(numbers[0]),
             not exif.keys().isdisjoint(CAMERA_TAGS),
@@ -90,7 +90,8 @@ class Original:
             pixels, image = upright_picture(decoded, side_for).pixels, decoded.image
             palette = _palette(pixels) if image.mode == "P" or reader.kind == "GIF" else None
             duration = round(image.info.get("duration") or 0) if self.header.frames > 1 else 0
-            return Layer(pixels, upright_alpha(decoded, side_for), palette), duration
+            quantisation = getattr(image, "quantization", {}).get(0)
+            return Layer(pixels, upright_alpha(decoded, side_for), palette, quantisation), duration
 
         with failures_named(self.path), reading(self.path) as reader:
             for number in reader.numbers():
