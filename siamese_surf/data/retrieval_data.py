@@ -24,6 +24,9 @@ from siamese_surf.support.progress import track
 LEAST_BATCHES_PER_EPOCH = 4
 IMAGES_PER_THREAD_TASK = 32
 
+# A larger batch no longer fits the cache, and is slower to embed.
+CPU_BATCH = 16
+
 
 class RetrievalData(pl.LightningDataModule):
     """A subclass's `setup` fills in what the stage needs: `training` and `trained_on`, a `held_out`, or a `listing`."""
@@ -68,7 +71,8 @@ class RetrievalData(pl.LightningDataModule):
 
     def predict_dataloader(self) -> ListingLoader:
         trainer = self.attached_trainer
-        return ListingLoader(self.listing, self.preprocessing, self.batch_size, trainer.global_rank, trainer.world_size)
+        size = min(self.batch_size, CPU_BATCH) if trainer.strategy.root_device.type == "cpu" else self.batch_size
+        return ListingLoader(self.listing, self.preprocessing, size, trainer.global_rank, trainer.world_size)
 
     def save_to_run(self, folder: Path) -> None:
         """Write what later commands need to find the same split."""
