@@ -125,7 +125,7 @@ def main() -> None:
             run(suite, gallery_index(suite.gallery), STAGES, ours)
         if "coarse" in arguments.run:
             with (
-                patch.object(inspection, "_finer_level", lambda *_: None),
+                patch.object(inspection, "finer_level", lambda *_: None),
                 patch.object(inspection, "MAX_ILLEGIBLE_SHARE", 1),
             ):
                 run(suite, gallery_index(suite.gallery), STAGES, coarse)

@@ -10,7 +10,8 @@ from siamese_surf.alignment.pyramid import Pyramid
 from siamese_surf.alignment.registration import WHOLE_COVER, Registration, register, register_frame
 from siamese_surf.alignment.transform import Transform, local_zoom
 from siamese_surf.inference.pair_format import SIDE
-from siamese_surf.verification.inspection import MIN_ZOOM, VERIFIED_CONFIDENCE, Inspection, inspect
+from siamese_surf.verification.inspection import VERIFIED_CONFIDENCE, Inspection, inspect
+from siamese_surf.verification.levels import MIN_ZOOM
 from siamese_surf.verification.tiles import whole_tile
 
 # Below this share of coinciding edges, a chance fit is not worth the network's time.

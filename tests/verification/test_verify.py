@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks import lures
+from benchmarks import lures, small_print
 from siamese_surf import Index, SiameseSurfError, match
 from siamese_surf.cli.main import main
 from siamese_surf.images import alterations, load_image
@@ -75,6 +75,12 @@ def test_another_total_is_found_in_the_fine_print():
     result = judged(receipt(0, "212.47"), alterations.rescale(receipt(0, "283.15"), 0.8))
     assert not result.verified and result.transform
     assert any(overlap(np.array(change), np.array(TOTAL_BOX)) for change in result.changes)
+
+
+def test_few_screens_with_one_look_alike_digit_are_verified(tmp_path):
+    cases = small_print.make_cases(tmp_path, 8, seed=3, fonts=[])
+    verdicts = [judged(first, second).verified for first, second, _, _ in cases]
+    assert all(verdicts[::2]) and sum(verdicts[1::2]) <= 2
 
 
 def test_without_its_file_a_photo_is_verified_and_a_document_only_fits(tmp_path):
