@@ -7,7 +7,7 @@ from PIL import Image
 
 from siamese_surf.verification.redundancy.layers import Layer
 
-BLOCK, WINDOW = 8, 512
+BLOCK, WINDOW = 8, 256
 # Saving the source again leaves about a twentieth of the difference, and saving the other a third or more.
 MAX_UNEXPLAINED = 0.25
 CLEARLY_BETTER = 2
@@ -20,8 +20,9 @@ def is_saved_from(copy: Layer, source: Layer) -> bool:
     left, top = (max(0, side - WINDOW) // 2 // BLOCK * BLOCK for side in copy.size)
     ours, theirs = (layer.grey[top : top + WINDOW, left : left + WINDOW].astype(int) for layer in (copy, source))
     forward = np.abs(_compressed(theirs, copy.quantisation) - ours).sum()
-    backward = np.abs(_compressed(ours, source.quantisation) - theirs).sum()
-    return bool(forward < min(MAX_UNEXPLAINED * np.abs(ours - theirs).sum(), backward / CLEARLY_BETTER))
+    if forward >= MAX_UNEXPLAINED * np.abs(ours - theirs).sum():
+        return False
+    return bool(CLEARLY_BETTER * forward < np.abs(_compressed(ours, source.quantisation) - theirs).sum())
 
 
 def _compressed(grey: np.ndarray, quantisation: list[int]) -> np.ndarray:
