@@ -21,7 +21,8 @@ class GroupedCentres:
         self._centres = np.concatenate(codes).view(np.float32).reshape(-1, grouped.d)
         self._numbers = np.concatenate([faiss.rev_swig_ptr(lists.get_ids(group), sizes[group]) for group in members])
         self._starts = np.cumsum([0, *sizes])
-        self._group_centres = grouped.quantizer.reconstruct_n()
+        # pytorch-metric-learning patches faiss, which then gives a tensor.
+        self._group_centres = np.asarray(grouped.quantizer.reconstruct_n())
         self._probes = min(grouped.nprobe, grouped.nlist)
 
     def search(self, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
