@@ -60,7 +60,7 @@ BANDS = (
 )
 GRAIN = Band(1, BRIGHTNESS, 2.5, 0.04, 255, 0, spill=0.6)
 """Where pixel lies on pixel, their mean difference shows what is too fine for any band, such as smoothed skin."""
-STROKES = Band(1, BRIGHTNESS, 8, 0.06, 255, 0, spill=1, unusual=1.15)
+STROKES = Band(1, BRIGHTNESS, 3, 0.03, 255, 0, spill=1, unusual=1.1)
 """Where it does not, the finest band is at full size: in small print, one stroke turns a 0 into an 8."""
 
 
@@ -175,10 +175,10 @@ def _grain(drawn: np.ndarray, shown: np.ndarray) -> np.ndarray:
 
 
 def _strokes(drawn: np.ndarray, shown: np.ndarray) -> list[np.ndarray]:
-    """Each block's largest difference over two by two pixels, and the two contrasts there."""
+    """Each block's largest difference along a short stroke, and the two contrasts there."""
     greys = [cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) for pixels in (drawn, shown)]
-    errors = np.abs(cv2.blur(_unexplained(greys[0], greys[1], FULL_SIZE_BLURS), (2, 2)))
-    return [_highest(errors, 2 * BLOCK), *(_contrast(grey, 2 * BLOCK) for grey in greys)]
+    energy = cv2.blur(cv2.blur(_unexplained(greys[0], greys[1], FULL_SIZE_BLURS), (2, 2)) ** 2, (3, 3))
+    return [np.sqrt(_highest(energy, 2 * BLOCK).clip(0)), *(_contrast(grey, 2 * BLOCK) for grey in greys)]
 
 
 def _contrast(plane: np.ndarray, side: int = BLOCK) -> np.ndarray:
